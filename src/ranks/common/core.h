@@ -16,6 +16,9 @@ bool core_adopt_thread(void);
 // Whether the rank's other threads, if it has any, are all asleep.
 bool core_others_rest(void);
 
+// As `port_admit`, unless another thread's call may be waiting for this one. It then estimates the time instead.
+bool core_try_admit(SimTime *now);
+
 // The calling thread spins on memory, after so much work, and waits for another thread; and it has got out.
 void core_spin(SimTime work);
 void core_end_spin(void);

@@ -54,6 +54,13 @@ void program_pause(const void *site) {
   timers_settle();
 }
 
+bool program_try_pause(const void *site, SimTime *estimate) {
+  if (port_has_threads && !core_try_admit(estimate)) return false;
+  program_pause(site);
+  if (port_has_threads) port_unlock();
+  return true;
+}
+
 void program_resume(void) {
   if (G_UNLIKELY(program_rules.threads != NULL))
     program_rules.threads->resume();

@@ -68,6 +68,9 @@ extern _Thread_local bool in_program __attribute__((tls_model("initial-exec")));
 void program_pause(const void *site);
 void program_resume(void);
 
+// For a thread that only wants the time, and may hold any lock. If it cannot pause, it gets an estimate.
+bool program_try_pause(const void *site, SimTime *estimate);
+
 // Comes before a stated time passes, which is no turn of a polling loop.
 void program_note_time(void);
 

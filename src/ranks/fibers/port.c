@@ -66,6 +66,7 @@ bool port_has_threads;
 bool port_allow_threads(void) { return simulation()->rank_count > 1; }
 void core_spin(G_GNUC_UNUSED SimTime work) {}
 void core_end_spin(void) {}
+bool core_try_admit(G_GNUC_UNUSED SimTime *now) { return true; }
 void port_admit(void) {}
 void port_lock(void) {}
 void port_unlock(void) {}

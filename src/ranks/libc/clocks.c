@@ -63,7 +63,7 @@ static int64_t read_clock(clockid_t clock, const void *site) {
   SimTime now;
   if (program_rules.threads != NULL && program_rules.threads->read_clock(&now))
     return origin_of(clock) + now / NANOSECOND;
-  program_pause(site);
+  if (!program_try_pause(site, &now)) return origin_of(clock) + now / NANOSECOND;
   core_idle(program_rules.settings->mpi.call_cost);
   here->spin.this_call = SPIN_READS_CLOCK;
   spin_after_idle_call(&here->spin, site);

@@ -1,5 +1,4 @@
 // A thread that waits for another until a time on the simulated clocks waits as long on the host's.
-#include "port/tasks.h"
 #include "ranks/common/original.h"
 #include "ranks/common/stopwatch.h"
 #include "ranks/libc/clocks.h"
@@ -28,10 +27,10 @@ typedef struct {
 static SimTime own_time(void) {
   SimTime now;
   if (program_rules.threads != NULL && program_rules.threads->read_clock(&now)) return now;
-  bool pauses = in_program && program_rules.threads != NULL;
-  pauses ? program_pause(NULL) : port_lock();
+  if (!in_program) return program_now();
+  if (!program_try_pause(NULL, &now)) return now;
   now = program_now();
-  pauses ? program_resume() : port_unlock();
+  program_resume();
   return now;
 }
 

@@ -30,8 +30,11 @@ extern _Thread_local bool is_rank_thread __attribute__((tls_model("initial-exec"
 // How many times this thread has taken the library's lock.
 extern _Thread_local int library_holds __attribute__((tls_model("initial-exec")));
 
-// Waits for the rank's clock, beside the threads that are blocked in MPI.
-void link_block_until(SimTime deadline);
+// Whether a thread sleeps, and not for the launcher. It may then be waiting for the caller.
+bool link_is_stuck(pid_t task);
+
+// The same for the thread that holds the library's lock, if one does.
+bool link_library_is_stuck(void);
 
 // Makes the process a rank, and waits for its first turn.
 void link_connect(void);

@@ -2,6 +2,9 @@
 //
 // Simulated time must not pass while another thread could still act. So the first blocked thread waits until the others
 // are asleep, and only then parks the rank, on behalf of all that are blocked.
+//
+// A call may need a lock of the program's: an allocator's, GLib's, or one that a callback takes. The thread that holds
+// that one may meanwhile read a clock or wake another, so neither may wait for good for the library's lock.
 #include "port/tasks.h"
 #include "ranks/common/original.h"
 #include "ranks/common/stopwatch.h"
@@ -31,6 +34,7 @@ _Thread_local int library_holds;
 
 static bool may_call_at_once;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pid_t holder;           // or 0
 static _Thread_local int cancel_state; // the program's; a thread that holds the lock must not be cancelled
 static atomic_int contenders;          // they sleep on the lock, but are about to act
 static GSList *blocked;                // the first parks the rank
@@ -66,27 +70,72 @@ static void wake(Blocked *thread) { pthread_cond_signal(&thread->wake); }
 static void wake_those_who_may_go_on(void) {
   for (GSList *each = blocked; each != NULL; each = each->next)
     if (is_over(each->data)) wake(each->data);
+  threads_release();
 }
 
-void port_lock(void) {
-  if (!port_has_threads || library_holds++ > 0) return;
+bool link_is_stuck(pid_t task) { return !link_state.awaits_turn && task_is_asleep(task) && !link_state.awaits_turn; }
+
+bool link_library_is_stuck(void) {
+  pid_t task = holder;
+  return task == own_task() || (task != 0 && link_is_stuck(task) && holder == task);
+}
+
+static struct timespec host_time_in(int64_t nanoseconds) {
+  const int64_t billion = SECOND / NANOSECOND, time = host_clock(CLOCK_MONOTONIC) + nanoseconds;
+  return (struct timespec){time / billion, time % billion};
+}
+
+static int lock_unless_stuck(pthread_mutex_t *mutex) {
+  int error = pthread_mutex_trylock(mutex);
+  for (int64_t pause = PATIENCE_NS; error != 0 && !link_library_is_stuck(); pause += pause / 4) {
+    struct timespec until = host_time_in(pause);
+    error = ORIGINAL(pthread_mutex_clocklock)(mutex, CLOCK_MONOTONIC, &until);
+  }
+  return error;
+}
+
+static bool take_lock(int (*take)(pthread_mutex_t *mutex)) {
+  if (!port_has_threads || library_holds++ > 0) return true;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   contenders++;
-  pthread_mutex_lock(&lock);
+  int error = take(&lock);
   contenders--;
+  if (error != 0) {
+    library_holds--;
+    pthread_setcancelstate(cancel_state, NULL);
+    return false;
+  }
+  holder = own_task();
   // Another thread may end a polling loop without any packet.
   here->shares_memory |= may_call_at_once && !__libc_single_threaded;
+  return true;
 }
+
+void port_lock(void) { take_lock(pthread_mutex_lock); }
 
 void port_admit(void) {
   if (library_holds == 0) threads_admit();
   port_lock();
 }
 
+// A thread that has no clock of its own makes up later for the time that it has been told meanwhile.
+bool core_try_admit(SimTime *now) {
+  static _Thread_local SimTime told;
+  if (library_holds == 0) threads_admit();
+  if (take_lock(lock_unless_stuck)) {
+    if (told > 0 && told > core_now()) core_idle(told - core_now());
+    told = 0;
+    return true;
+  }
+  if (!threads_turn_back(now)) *now = told = MAX(told, link_state.clock) + MAX(channel->call_cost, NANOSECOND);
+  return false;
+}
+
 // Threads may have come in the middle of a call.
 void port_unlock(void) {
   if (library_holds == 0 || --library_holds > 0) return;
   wake_those_who_may_go_on();
+  holder = 0;
   pthread_mutex_unlock(&lock);
   pthread_setcancelstate(cancel_state, NULL);
 }
@@ -106,9 +155,17 @@ bool core_others_rest(void) { return __libc_single_threaded || others_are_asleep
 
 // Frees the lock for a moment of the host's time.
 static void glance(Blocked *own) {
-  const int64_t billion = SECOND / NANOSECOND, until = host_clock(CLOCK_MONOTONIC) + GLANCE_NS;
-  ORIGINAL(pthread_cond_clockwait)
-  (&own->wake, &lock, CLOCK_MONOTONIC, &(struct timespec){until / billion, until % billion});
+  struct timespec until = host_time_in(GLANCE_NS);
+  __auto_type wait = ORIGINAL(pthread_cond_clockwait);
+  holder = 0;
+  wait(&own->wake, &lock, CLOCK_MONOTONIC, &until);
+  holder = own->task;
+}
+
+static void follow(Blocked *own) {
+  holder = 0;
+  pthread_cond_wait(&own->wake, &lock);
+  holder = own->task;
 }
 
 // Returns whether they are asleep. The lock is free meanwhile.
@@ -125,7 +182,7 @@ static bool let_others_settle(Blocked *own) {
 static SimTime first_deadline(SimTime deadline) {
   for (GSList *each = blocked; each != NULL; each = each->next)
     deadline = MIN(deadline, ((Blocked *)each->data)->deadline);
-  return deadline;
+  return threads_deadline(deadline);
 }
 
 static const Wait *first_wait(void) {
@@ -159,7 +216,8 @@ static void lead(Blocked *own, SimTime since) {
   if (any_is_over(NULL)) return;
   SimTime step = CLAMP(spin_nap_length(core_now() - since), 10 * NANOSECOND, PATIENCE_NS * NANOSECOND);
   if (!settled && (step = threads_step(step)) == 0) return;
-  park_for_all(own, first_deadline(settled ? TIME_NEVER : core_now() + step));
+  SimTime deadline = first_deadline(settled ? TIME_NEVER : core_now() + step);
+  if (deadline > core_now()) park_for_all(own, deadline);
 }
 
 static void block(SimTime deadline) {
@@ -170,14 +228,14 @@ static void block(SimTime deadline) {
   self->call_depth = 0;
   self->wait = (Wait){0};
   if (blocked != NULL) wake(blocked->data);
-  GSList link = {&own, NULL}; // GLib would allocate one under a lock that ending threads take too
+  GSList link = {&own, NULL};
   blocked = g_slist_concat(blocked, &link);
   while (!is_over(&own)) {
     wake_those_who_may_go_on();
     if (blocked->data == &own)
       lead(&own, since);
     else
-      pthread_cond_wait(&own.wake, &lock);
+      follow(&own);
   }
   bool has_led = blocked->data == &own;
   blocked = g_slist_remove_link(blocked, &link);
@@ -186,8 +244,6 @@ static void block(SimTime deadline) {
   self->wait = own.wait;
   here->call_site = site;
 }
-
-void link_block_until(SimTime deadline) { block(deadline); }
 
 static bool has_rivals(void) { return may_call_at_once && !__libc_single_threaded; }
 
@@ -220,6 +276,7 @@ int64_t core_nap(Nap nap) {
   if (!has_rivals()) return nap_alone(nap);
   if (!others_are_asleep()) return 0;
   SimTime deadline = first_deadline(TIME_NEVER);
+  if (deadline <= core_now()) return 0;
   if (deadline != TIME_NEVER) nap.longest = MIN(nap.longest, deadline - core_now());
   nap.polls |= first_wait() != NULL;
   return nap_alone(nap);

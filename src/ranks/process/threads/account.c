@@ -81,18 +81,6 @@ static void charge(const void *site) {
   follow_rank();
 }
 
-bool thread_catch_up(void) {
-  if (crew.blocked_in_mpi == 0 || own_thread->clock - thread_slack() <= crew.occupancy.counted) return false;
-  port_lock();
-  follow_rank();
-  crew.catching_up++;
-  if (crew.blocked_in_mpi > 0) link_block_until(anchor + for_rank(MAX(own_thread->clock - crew.occupancy.counted, 0)));
-  crew.catching_up--;
-  if (anchor != TIME_NEVER) follow_rank();
-  port_unlock();
-  return true;
-}
-
 // ---- The border of the program
 
 void threads_admit(void) {
@@ -114,30 +102,46 @@ static void resume_thread(void) {
   bool is_anchored = anchor != TIME_NEVER;
   if (is_anchored) follow_rank();
   SimTime time = crew.occupancy.counted - for_threads(program_lag);
-  port_unlock();
   crew_lock();
   thread_raise(own_thread, time);
   crew_unlock();
+  // The binding's hold goes too, since those that this thread queues for may need the lock.
+  while (library_holds > 0) port_unlock();
   // The call took the host no time, and the others must catch up before this thread's stores reach them.
   if (is_anchored) thread_queue(false);
   thread_go_on(0);
 }
 
+// The thread's time, given the rank's at `occupancy.counted`. It needs the crew's lock.
+static SimTime own_time(SimTime rank_time) {
+  static _Thread_local SimTime last;
+  const Occupancy *occupancy = &crew.occupancy;
+  SimTime ahead =
+      occupancy->usage.busy + occupancy->usage.idle + own_thread->clock - MAX(occupancy->swept, occupancy->counted);
+  return last = time_later(last, rank_time + (SimTime)((double)ahead / speed()));
+}
+
 // Threads that read clocks in a loop would otherwise take a turn of the launcher each time.
 static bool read_clock(SimTime *time) {
-  static _Thread_local SimTime last;
   if (anchor == TIME_NEVER || !thread_stop()) return false;
   thread_spend(for_threads(program_rules.settings->mpi.call_cost));
   thread_queue(false);
   crew_lock();
-  const Occupancy *occupancy = &crew.occupancy;
-  SimTime ahead =
-      occupancy->usage.busy + occupancy->usage.idle + own_thread->clock - MAX(occupancy->swept, occupancy->counted);
   bool is_known = anchor != TIME_NEVER && !works_alone();
-  if (is_known) *time = last = MAX(last, anchor + (SimTime)((double)ahead / speed()));
+  if (is_known) *time = own_time(anchor);
   crew_unlock();
   thread_go_on(0);
-  return is_known && (program_rules.time_limit == 0 || last <= program_rules.time_limit);
+  return is_known && (program_rules.time_limit == 0 || *time <= program_rules.time_limit);
+}
+
+bool threads_turn_back(SimTime *now) {
+  if (!threads_are_timed()) return false;
+  thread_spend(for_threads(program_rules.settings->mpi.call_cost));
+  crew_lock();
+  *now = own_time(anchor != TIME_NEVER ? anchor : link_state.clock);
+  crew_unlock();
+  thread_go_on(0);
+  return true;
 }
 
 // Or TIME_NEVER if no other is at work.
@@ -243,13 +247,48 @@ void threads_unblock(void) {
   crew_unlock();
 }
 
-// Those who queue behind a thread that is catching up wait for the rank's clock too.
+// It needs the crew's lock.
+static Thread *first_awaiting_rank(void) {
+  Thread *first = NULL;
+  for (Thread *thread = crew.threads; thread != NULL; thread = thread->next)
+    if (thread->awaits_rank && (first == NULL || thread->clock < first->clock)) first = thread;
+  return first;
+}
+
+SimTime threads_deadline(SimTime deadline) {
+  if (!threads_are_timed() || crew.awaiting_rank == 0) return deadline;
+  follow_rank();
+  crew_lock();
+  const Thread *first = first_awaiting_rank();
+  SimTime time = first != NULL ? anchor + for_rank(MAX(first->clock - crew.occupancy.counted, 0)) : TIME_NEVER;
+  crew_unlock();
+  return MIN(deadline, time);
+}
+
+void threads_release(void) {
+  while (threads_are_timed() && crew.awaiting_rank > 0) {
+    follow_rank();
+    crew_lock();
+    Thread *first = first_awaiting_rank();
+    bool is_due = first != NULL && (crew.blocked_in_mpi == 0 || first->clock <= crew.occupancy.counted);
+    if (is_due) {
+      thread_set_awaits_rank(first, false);
+      first->bell++;
+    }
+    crew_unlock();
+    if (!is_due) return;
+    bell_ring(&first->bell);
+  }
+}
+
+// Those who queue behind a thread that awaits the rank's clock wait for that too.
 bool threads_will_act(void) {
   bool will_act = false;
-  if (!threads_are_timed() || crew.catching_up > 0) return false;
+  if (!threads_are_timed()) return false;
   crew_lock();
+  const Thread *first = first_awaiting_rank();
   for (const Thread *thread = crew.threads; thread != NULL; thread = thread->next)
-    will_act |= thread->state == THREAD_QUEUED;
+    will_act |= thread->state == THREAD_QUEUED && (first == NULL || thread->clock < first->clock);
   crew_unlock();
   return will_act;
 }

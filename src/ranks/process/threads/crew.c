@@ -40,6 +40,11 @@ void thread_raise(Thread *thread, SimTime time) {
   thread->clock = thread->woken_at = time;
 }
 
+void thread_set_awaits_rank(Thread *thread, bool awaits_rank) {
+  crew.awaiting_rank += awaits_rank - thread->awaits_rank;
+  thread->awaits_rank = awaits_rank;
+}
+
 SimTime thread_reached(const Thread *thread) {
   if ((thread->state != THREAD_RUNNING && thread->state != THREAD_LOST) || thread->task == 0) return thread->clock;
   return thread->clock + MAX(host_clock(thread->processor_clock) - thread->origin, 0) * NANOSECOND;
@@ -90,8 +95,17 @@ static void release_joiners(const Thread *ending) {
   crew_unlock();
 }
 
+static pthread_key_t key;
+
 // Whoever joins it is waiting by then, or comes later than its end.
 static void end_thread(void *thread) {
+  // The destructors of the program's keys are part of its work, so this one waits for their second round.
+  static _Thread_local bool has_waited;
+  if (!has_waited) {
+    has_waited = true;
+    pthread_setspecific(key, thread);
+    return;
+  }
   watchdog_stop();
   if (crew.mode == CREW_OFF) return;
   if (thread_stop()) thread_queue(true);
@@ -102,7 +116,6 @@ static void end_thread(void *thread) {
 }
 
 void thread_attach(Thread *thread) {
-  static pthread_key_t key;
   static bool has_key;
   crew_lock();
   has_key = has_key || pthread_key_create(&key, end_thread) == 0;

@@ -38,6 +38,7 @@ typedef struct Thread {
   int yields;             // since it was stirred
   SimTime fell_asleep;
   bool is_busy, is_sleeping, has_time_out, is_cancelled, was_interrupted;
+  bool awaits_rank; // until the rank's clock has reached its own
   _Atomic uint32_t bell;
   // Only the thread itself uses the rest.
   bool is_outside; // of our code
@@ -60,7 +61,7 @@ typedef struct {
   SimTime unseen;   // how far clocks were moved on for waits whose end could only be guessed
   SimTime hop;      // what it takes one core to signal to another
   SimTime reading;  // what the stopwatch shows for no work at all
-  atomic_int blocked_in_mpi, catching_up;
+  atomic_int blocked_in_mpi, awaiting_rank;
   uint64_t restarts; // of the program's code, by threads that do not spin
   bool has_spun;
 } Crew;
@@ -81,6 +82,8 @@ void thread_set_busy(Thread *thread, bool is_busy);
 
 // The thread is idle until then, if that is later.
 void thread_raise(Thread *thread, SimTime time);
+
+void thread_set_awaits_rank(Thread *thread, bool awaits_rank);
 
 // With what it has computed since it last stopped.
 SimTime thread_reached(const Thread *thread);
@@ -126,10 +129,6 @@ void thread_end_wait(void);
 
 // Comes before what may wake those who wait for the object.
 void thread_wake(const void *object);
-
-// Brings the rank's clock to the thread's while others are blocked in MPI, so that they may return first.
-// Returns whether it had to.
-bool thread_catch_up(void);
 
 // ---- Locks, by their addresses
 

@@ -77,9 +77,7 @@ static bool may_act_before(Thread *thread, SimTime time) {
 }
 
 // An MPI call may need a lock that a queued thread holds, such as an allocator's.
-static bool is_stuck(const Thread *thread) {
-  return thread->task != 0 && !link_state.awaits_turn && task_is_asleep(thread->task) && !link_state.awaits_turn;
-}
+static bool is_stuck(const Thread *thread) { return thread->task != 0 && link_is_stuck(thread->task); }
 
 static const Thread *find_earlier(SimTime time, bool is_impatient) {
   int asked = 0;
@@ -148,9 +146,10 @@ static int64_t pause_for(const Thread *obstacle, int64_t waited) {
 
 static void await_others(Thread *own, SimTime slack) {
   int64_t since = host_clock(CLOCK_MONOTONIC), waited = 0;
+  bool is_impatient = false;
   crew_lock();
-  for (const Thread *obstacle; crew.mode == CREW_TIMED &&
-                               (obstacle = find_obstacle(own->clock - slack, since, waited > PATIENCE_NS)) != NULL;) {
+  for (const Thread *obstacle;
+       crew.mode == CREW_TIMED && (obstacle = find_obstacle(own->clock - slack, since, is_impatient)) != NULL;) {
     int64_t pause = pause_for(obstacle, waited);
     uint32_t seen = own->bell;
     own->state = THREAD_QUEUED;
@@ -158,6 +157,7 @@ static void await_others(Thread *own, SimTime slack) {
     if (waited == 0) threads_stir_spinners();
     bell_await(&own->bell, seen, pause);
     waited = host_clock(CLOCK_MONOTONIC) - since;
+    is_impatient = waited > PATIENCE_NS || (own->bell == seen && link_library_is_stuck());
     crew_lock();
   }
   own->state = THREAD_STOPPED;
@@ -166,9 +166,30 @@ static void await_others(Thread *own, SimTime slack) {
   crew_unlock();
 }
 
+// Threads that are blocked in MPI may return before this one's time, so it waits until the first of them has brought
+// the rank's clock there. It may hold any lock of the program's, so it keeps out of the library, and gives up if that
+// is stuck. Returns whether it has waited to the end.
+static bool await_rank(Thread *own) {
+  if (crew.blocked_in_mpi == 0 || own->clock - slack_of(own) <= crew.occupancy.counted) return false;
+  const int64_t since = host_clock(CLOCK_MONOTONIC);
+  bool gives_up = false;
+  crew_lock();
+  thread_set_awaits_rank(own, crew.blocked_in_mpi > 0);
+  while (own->awaits_rank && !gives_up) {
+    uint32_t seen = own->bell;
+    crew_unlock();
+    bell_await(&own->bell, seen, pause_for(own, host_clock(CLOCK_MONOTONIC) - since));
+    gives_up = crew.mode != CREW_TIMED || (own->bell == seen && link_library_is_stuck());
+    crew_lock();
+  }
+  thread_set_awaits_rank(own, false);
+  crew_unlock();
+  return !gives_up;
+}
+
 void thread_queue(bool is_exact) {
   Thread *own = own_thread;
   if (crew.mode != CREW_TIMED || (!is_exact && own->clock <= own->free_until)) return;
   do await_others(own, is_exact ? 0 : slack_of(own));
-  while (thread_catch_up());
+  while (await_rank(own));
 }

@@ -56,20 +56,22 @@ static guint hash_known(const void *data) {
 
 static gboolean known_equal(const void *a, const void *b) { return memcmp(a, b, offsetof(Known, entry)) == 0; }
 
+// The table allocates, so the crew's lock, which the holder of an allocator's may need, cannot guard it.
 static const Entry *find_local(const Symbol *symbol, const void *caller) {
   static GHashTable *table;
+  static GMutex lock;
   Known wanted = {symbol, caller, region_code, NULL};
-  crew_lock();
+  g_mutex_lock(&lock);
   const Known *known = table != NULL ? g_hash_table_lookup(table, &wanted) : NULL;
-  crew_unlock();
+  g_mutex_unlock(&lock);
   if (known != NULL) return known->entry;
   void *function = find_near(caller, symbol->name);
   if (function == NULL) function = find_near(region_code, symbol->name);
   wanted.entry = entry_new(function != NULL ? function : find_anywhere(symbol->name));
-  crew_lock();
+  g_mutex_lock(&lock);
   if (table == NULL) table = g_hash_table_new(hash_known, known_equal);
   g_hash_table_add(table, g_memdup2(&wanted, sizeof wanted));
-  crew_unlock();
+  g_mutex_unlock(&lock);
   return wanted.entry;
 }
 

@@ -19,6 +19,9 @@ bool threads_are_timed(void);
 // Follows a thread that calls MPI although we did not see it start, and queues it. It comes before the library's lock.
 void threads_admit(void);
 
+// Returns an admitted thread to the program without the lock, and estimates its time. False if threads are not timed.
+bool threads_turn_back(SimTime *now);
+
 // ---- While the program is paused
 
 // Each returns false if no other thread is at work, and the rank's own clock can simply take the time.
@@ -28,6 +31,11 @@ bool threads_sleep(SimTime duration);
 // The calling thread blocks in an MPI call while others may make their own, and goes on.
 void threads_block(void);
 void threads_unblock(void);
+
+// Threads that compute meanwhile wait for the rank's clock. These give the time that the first of them waits for, if
+// that is earlier, and wake those whose time has come.
+SimTime threads_deadline(SimTime deadline);
+void threads_release(void);
 
 // Whether a thread will go on by itself, although the kernel may show it asleep.
 bool threads_will_act(void);

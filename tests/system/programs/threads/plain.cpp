@@ -31,6 +31,16 @@ static void all_cores() {
   together(count, [=](int) { work(24.0 / count); });
 }
 
+// The key is younger than the threads of earlier scenes.
+static void destructors() {
+  pthread_key_t key;
+  pthread_key_create(&key, [](void *) { work(4); });
+  together(2, [&](int) {
+    work(2);
+    pthread_setspecific(key, &key);
+  });
+}
+
 static void sleeper() {
   together(2, [](int index) { usleep(100000 * (index + 1)); });
 }
@@ -214,7 +224,7 @@ static void spinner() {
 int main(int, char **argv) {
   begin(argv);
   PLAY(joined), PLAY(all_cores), PLAY(sleeper), PLAY(stated), PLAY(streams), PLAY(barrier), PLAY(mutex), PLAY(pipeline),
-      PLAY(futures), PLAY(pool);
+      PLAY(futures), PLAY(pool), PLAY(destructors);
   PLAY(heartbeat), PLAY(cancelled), PLAY(signalled), PLAY(paced), PLAY(yielding), PLAY(through_pipe), PLAY(echoes),
       PLAY(spinner);
   return MPI_Finalize();
