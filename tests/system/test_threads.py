@@ -65,6 +65,13 @@ class OpenMP(Scenes):
                 env={"SMPI3_CC": "clang"}, status=None).status:
             self.skipTest("Clang and its OpenMP runtime are not installed")
         self.expect([program, "funneled"], OPENMP)
+        self.expect_only_a_latency_for_each_chunk(program)
+
+    def test_a_chunk_costs_a_latency_and_none_of_the_runtimes_time(self):
+        self.expect_only_a_latency_for_each_chunk(openmp())
+
+    def expect_only_a_latency_for_each_chunk(self, program):
+        self.expect([program, "funneled"], {"empty_chunks": 2000 * 0.005 / 4}, settings={"node.cache_latency": "5us"})
 
     @harness.unless_sanitized("the interpreter does not load the sanitizer first")
     def test_a_runtime_that_python_loads_late(self):

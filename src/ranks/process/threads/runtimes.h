@@ -37,9 +37,10 @@ const Entry *runtime_find(Symbol *symbol, const void *caller);
     __VA_ARGS__                                                                                                        \
   }
 
-// For a function that deals out work: the thread that is free first must ask first.
+// For a function that deals out work.
 #define DEALS(function)                                                                                                \
-  REPLACE(function, __builtin_return_address(0), thread_take_turn(); return entry->call(PASS_WORDS);)
+  REPLACE(function, __builtin_return_address(0),                                                                       \
+          return BRACKETED(team_ask_for_work(), entry->call(PASS_WORDS), thread_go_on(0));)
 
 // The code of the region that this thread is in. After a tail call it is all that tells the runtime.
 extern _Thread_local const void *region_code;

@@ -98,6 +98,15 @@ void team_join(Team *team) {
   go_on_after(MAX(team->barrier_ends[0], team->barrier_ends[1]), tree_time(team));
 }
 
+// The thread that is free first must ask first. It may have to wait for another that sets the loop up.
+bool team_ask_for_work(void) {
+  if (!thread_stop()) return false;
+  if (member.team != NULL && member.team->size > 1) thread_spend(crew.hop);
+  thread_queue(false);
+  thread_wait(NULL, NULL, false);
+  return true;
+}
+
 // ---- Tasks
 
 // Idle members may be woken by whatever the runtime does next.

@@ -32,6 +32,9 @@ void team_begin(Team *team, int size);
 bool team_arrive(void); // whether the thread must leave
 void team_leave_barrier(void);
 
+// Before a call that deals out a chunk or a section. If it returns true, the thread must go on afterwards.
+bool team_ask_for_work(void);
+
 // Around a call into the runtime that may make tasks, run them or wait for them.
 bool team_enter_runtime(bool makes_tasks);
 void team_leave_runtime(void);

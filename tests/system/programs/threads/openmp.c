@@ -18,6 +18,11 @@ static void small_chunks(void) {
   for (unsigned long long i = 0; i < 500ULL + (unsigned)rank; i++) work(0.04);
 }
 
+static void empty_chunks(void) {
+#pragma omp parallel for schedule(dynamic)
+  for (unsigned long long i = 0; i < 2000ULL + (unsigned)rank; i++) __asm__ volatile("");
+}
+
 static void guided(void) {
 #pragma omp parallel for schedule(guided)
   for (int i = 0; i < 64; i++) work(i < 8 ? 1 : 0.1);
@@ -192,6 +197,6 @@ int main(int argc, char **argv) {
   work(0.001 * argc);
   PLAY(triangle), PLAY(dynamic), PLAY(small_chunks), PLAY(guided), PLAY(barriers), PLAY(nowait), PLAY(sections);
   PLAY(critical), PLAY(short_critical), PLAY(lock), PLAY(ordered), PLAY(tasks), PLAY(tree), PLAY(chains);
-  PLAY(taskloop), PLAY(nested), PLAY(crowd), PLAY(clocks), PLAY(overlap), PLAY(all_cores);
+  PLAY(taskloop), PLAY(nested), PLAY(crowd), PLAY(clocks), PLAY(overlap), PLAY(all_cores), PLAY(empty_chunks);
   return MPI_Finalize();
 }
