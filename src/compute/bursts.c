@@ -10,7 +10,7 @@
 
 enum { PAGE_OFFSET_BITS = 12 };
 
-static const double worth_a_note = 0.001; // of the measured compute
+static const double worth_a_note = 0.001, telling_share = 0.5; // of the measured compute
 
 struct Bursts {
   Observer observer;
@@ -80,12 +80,18 @@ static void add_section(void *data, Report *report, G_GNUC_UNUSED json_t *docume
     report_note(report, "host noise", "%.2g%% of the measured compute was removed, from %s of %s bursts",
                 100 * bursts->removed / bursts->measured, figure_count((double)bursts->corrected).text,
                 figure_count((double)bursts->count).text);
+  double in_spells = noise_share_in_spells(bursts->noise); // the first worker's ranks stand for all
+  if (in_spells > telling_share)
+    report_note(report, "busy host",
+                "%.0f%% of the compute was measured while the host's core was shared or slowed, so it may be too long",
+                100 * in_spells);
 }
 
 Bursts *bursts_new(Simulation *simulation, const Job *job, Report *report, Repeats *repeats) {
   Bursts *bursts = ARENA_NEW(simulation->arena, Bursts, 1);
   bursts->noise = noise_new(simulation);
   bursts->repeats = repeats;
+  if (repeats != NULL) repeats_preview(repeats, bursts->noise);
   bursts->observer.merge = merge;
   simulation_observe(simulation, &bursts->observer);
   ARENA_ADOPT(simulation->arena, &bursts->sites, int_map_clear);

@@ -156,6 +156,21 @@ static void on_recorded(Observer *observer, RankId rank, RecordKind kind, int32_
 
 // ---- Bursts
 
+static void preview_rank(const LoggedRun *run, RankId rank, Noise *noise) {
+  for (const LogEntry *entry = run->entries + run->starts[rank]; entry < run->entries + run->starts[rank + 1];
+       entry++) {
+    if (entry->turn == TURN_OF_STEP) continue;
+    SimTime time = (SimTime)entry->time, turn = (SimTime)entry->loop_turn;
+    noise_preview(noise, entry->key, rank, (BurstTiming){time, time, 1, turn, turn});
+  }
+}
+
+void repeats_preview(const Repeats *repeats, Noise *noise) {
+  if (!is_last(repeats)) return;
+  for (const LoggedRun *run = repeats->log->runs; run < repeats->log->runs + repeats->followed; run++)
+    for (RankId rank = 0; rank < run->ranks; rank++) preview_rank(run, rank, noise);
+}
+
 // Gives the timing its least time, and returns the second least.
 static SimTime consult(Repeats *repeats, RankId rank, const LogEntry *burst, BurstTiming *timing) {
   SimTime host_time = timing->time, second = TIME_NEVER;
@@ -169,6 +184,7 @@ static SimTime consult(Repeats *repeats, RankId rank, const LogEntry *burst, Bur
     timing->slowest_turn = MAX(timing->slowest_turn, (SimTime)match.loop_turn);
     timing->runs += match.kind == MATCH_SAME;
   }
+  timing->typical = timing->runs > 2 ? second : timing->time;
   repeats->measured += (double)host_time;
   repeats->matched += second != TIME_NEVER ? (double)host_time : 0;
   return second != TIME_NEVER ? second : host_time;

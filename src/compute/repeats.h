@@ -11,6 +11,9 @@ typedef struct Repeats Repeats;
 // It lasts as long as the simulation, and adds its section to the report. NULL for a single run.
 Repeats *repeats_new(Simulation *simulation, const Job *job, Report *report);
 
+// Shows the filter the earlier runs, so that it knows each site from the last run's first burst.
+void repeats_preview(const Repeats *repeats, Noise *noise);
+
 // As `noise_judge`, to which it leaves what the other runs cannot tell.
 Estimate repeats_judge(Repeats *repeats, Noise *noise, const BurstSite *site, const Rank *rank, BurstTiming timing);
 

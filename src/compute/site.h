@@ -12,7 +12,7 @@ typedef struct {
 
 // A burst as measured.
 typedef struct {
-  SimTime time; // the least of its runs
+  SimTime time, typical; // the least of its runs; and the second least, if there are three
   int runs;
   SimTime turn, slowest_turn; // of the fixed loop meanwhile: in that run, and in any
 } BurstTiming;

@@ -19,7 +19,7 @@ static void create(int ranks) {
 }
 
 static Estimate judge(RankId rank, SimTime host_time) {
-  return noise_judge(filter, &(BurstSite){0}, &(Rank){.id = rank}, (BurstTiming){host_time, 1, TURN, TURN});
+  return noise_judge(filter, &(BurstSite){0}, &(Rank){.id = rank}, (BurstTiming){host_time, host_time, 1, TURN, TURN});
 }
 
 // A rank's real work in a round, in bursts.
@@ -29,22 +29,34 @@ typedef struct {
   int runs;
   double slow_share; // of the time, in which the loop takes twice as long
   double slowdown;   // of the program then
+  int slow_start;    // so many of the first bursts are slow in every run
 } Host;
 
 // One burst in ten is interrupted for up to 30 us, and one in 5,000 stalls for up to 1 ms. A spell lasts 300 bursts.
 static BurstTiming measure(Host host, double work, int burst, GRand *random) {
-  BurstTiming timing = {TIME_NEVER, .runs = host.runs};
+  BurstTiming timing = {TIME_NEVER, TIME_NEVER, .runs = host.runs};
   for (int run = 0; run < host.runs; run++) {
     bool is_slow = digest_with(digest_with(7, (uint64_t)run), (uint64_t)burst / 300) % 100 < 100 * host.slow_share;
+    is_slow |= burst < host.slow_start;
     int dice = g_rand_int_range(random, 0, 5000);
     SimTime noise = g_rand_int_range(random, 0, dice == 0 ? 1000 : dice < 500 ? 30 : 1) * MICROSECOND;
     SimTime time = (SimTime)(BURST * work * (is_slow ? host.slowdown : 1)) + noise;
     SimTime turn = is_slow ? 2 * TURN : TURN;
     if (time < timing.time) timing.turn = turn;
+    timing.typical = MIN(timing.typical, MAX(timing.time, time));
     timing.time = MIN(timing.time, time);
     timing.slowest_turn = MAX(timing.slowest_turn, turn);
   }
+  if (host.runs < 3) timing.typical = timing.time;
   return timing;
+}
+
+static void preview(Host host, int ranks, Load *load, GRand *random) {
+  for (RankId rank = 0; rank < ranks; rank++)
+    for (int round = 0; round < ROUNDS; round++)
+      noise_preview(filter, 0, rank,
+                    measure((Host){1, host.slow_share, host.slowdown, 0}, load(rank, round, random),
+                            round * ranks + rank, random));
 }
 
 // Returns the mean of each round's longest, in bursts.
@@ -52,6 +64,7 @@ static double run_on(Host host, int ranks, Load *load) {
   g_autoptr(GRand) random = g_rand_new_with_seed(4);
   SimTime total = 0;
   create(ranks);
+  if (host.runs > 1) preview(host, ranks, load, random);
   for (int round = 0; round < ROUNDS; round++) {
     SimTime longest = 0;
     for (RankId rank = 0; rank < ranks; rank++) {
@@ -74,6 +87,7 @@ LOAD(one_slow) { return rank == SLOW_RANK ? 2 : 1; }
 LOAD(straggler) { return rank == round * 37 % 64 ? 4 : 1; }
 LOAD(rare_straggler) { return rank == round * 37 ? 2 : 1; }
 LOAD(scattered) { return g_rand_double_range(random, 0.6, 1.4); }
+LOAD(two_kernels) { return round % 2 == 0 ? 10 : 1; }
 LOAD(all_slow_at_times) { return round % 5 == 4 ? 4 : 1; }
 
 TEST(interruptions_do_not_pass_for_imbalance) { ck_assert_double_eq_tol(run_rounds(RANKS, even), 1, 0.25); }
@@ -82,20 +96,33 @@ TEST(a_straggler_that_moves_stays) { ck_assert_double_eq_tol(run_rounds(64, stra
 TEST(work_that_varies_both_ways_stays) { ck_assert_double_eq_tol(run_rounds(RANKS, scattered), 1.4, 0.2); }
 
 TEST(slow_spells_do_not_pass_for_imbalance) {
-  ck_assert_double_eq_tol(run_on((Host){1, 0.5, 2.4}, RANKS, even), 1, 0.25);
-  ck_assert_double_eq_tol(run_on((Host){3, 0.5, 2.4}, RANKS, even), 1, 0.1);
+  ck_assert_double_eq_tol(run_on((Host){1, 0.5, 2.4, 0}, RANKS, even), 1, 0.25);
+  ck_assert_double_eq_tol(run_on((Host){3, 0.5, 2.4, 0}, RANKS, even), 1, 0.1);
 }
 
 TEST(a_straggler_loses_a_slow_spell_as_the_others_do) {
-  ck_assert_double_eq_tol(run_on((Host){1, 0.5, 1.5}, 64, straggler), 4, 0.4);
+  ck_assert_double_eq_tol(run_on((Host){1, 0.5, 1.5, 0}, 64, straggler), 4, 0.4);
 }
 
 TEST(a_rare_straggler_stays_if_it_repeats) {
-  ck_assert_double_eq_tol(run_on((Host){3, 0, 1}, RANKS, rare_straggler), 2, 0.1);
+  ck_assert_double_eq_tol(run_on((Host){3, 0, 1, 0}, RANKS, rare_straggler), 2, 0.1);
 }
 
 TEST(slow_spells_take_nothing_from_code_that_they_do_not_slow) {
-  ck_assert_double_eq_tol(run_on((Host){3, 0.8, 1}, RANKS, rare_straggler), 2, 0.1);
+  ck_assert_double_eq_tol(run_on((Host){3, 0.8, 1, 0}, RANKS, rare_straggler), 2, 0.1);
+}
+
+TEST(kernels_that_share_a_site_are_judged_apart) {
+  ck_assert_double_eq_tol(run_on((Host){3, 0.5, 2, 0}, RANKS, two_kernels), (10 + 1) / 2.0, 0.5);
+}
+
+// Nothing tells that the first four rounds are slow, so they keep their time.
+TEST(a_slow_start_does_not_spoil_the_rest_of_a_run) {
+  ck_assert_double_eq_tol(run_on((Host){1, 0.5, 2, 4 * RANKS}, RANKS, even), (4 * 2 + ROUNDS - 4.0) / ROUNDS, 0.1);
+}
+
+TEST(an_earlier_run_tells_what_a_slow_start_hides) {
+  ck_assert_double_eq_tol(run_on((Host){3, 0.5, 2, 20 * RANKS}, RANKS, even), 1, 0.1);
 }
 
 // Such a step keeps its noise too, so this is only a floor.
