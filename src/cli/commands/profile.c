@@ -19,7 +19,9 @@
 #include <unistd.h>
 
 // Each is a process under Valgrind, which takes a second to start and 100 MB.
-enum { MOST_PROFILED_RANKS = 256, SIMULATED_PASS = NATIVE_PASSES };
+enum { MOST_PROFILED_RANKS = 256 };
+// A few runs of a short program may all lie in one slow spell of the host, so it is timed more often.
+enum { FEWEST_TIMED_PASSES = 3, MOST_TIMED_PASSES = 30, TIMING_MICROSECONDS = 500000 };
 enum { INPUT_WAIT_MS = 2 };
 
 static char *output;
@@ -42,7 +44,8 @@ static struct {
   pid_t owner; // of the directory
   SharedInput input;
   int number, input_file; // of the pass that runs
-  Pass *passes[NATIVE_PASSES + 1];
+  bool is_simulated;      // its cache
+  GPtrArray *passes;
 } profiling;
 
 static void remove_directory(void) {
@@ -64,9 +67,11 @@ static void make_directory(void) {
   atexit(remove_directory);
 }
 
+static const Pass *first_pass(void) { return profiling.passes->pdata[0]; }
+
 // Each rank must be a process, to have a cache of its own. A polling loop must not seem to work because it is slower.
 static void simulate_cache(Job *job) {
-  Bytes cache = callgrind_cache(profiling.passes[0]->cache);
+  Bytes cache = callgrind_cache(first_pass()->cache);
   g_setenv(PROBE_VARIABLE, g_strdup_printf("%ld", cache), TRUE);
   job->wrapper = callgrind_command(profiling.valgrind, cache, profiling.directory);
   job->ranks_as = RANKS_AS_PROCESSES;
@@ -84,7 +89,7 @@ static void start_pass(G_GNUC_UNUSED void *context, void *path, G_GNUC_UNUSED vo
   dup2(profiling.input_file, STDIN_FILENO);
   if (profiling.input.pipe[1] >= 0) close(profiling.input.pipe[1]);
   if (profiling.number > 0) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-  if (profiling.number == SIMULATED_PASS) simulate_cache(&job);
+  if (profiling.is_simulated) simulate_cache(&job);
   launch(&job);
 }
 
@@ -95,32 +100,38 @@ static const char *likely_cause(void) {
     return "the program has instructions that Valgrind lacks, such as those of AVX-512 or SVE; build it without them, "
            "as with -march=x86-64-v3";
   fputs(messages, stderr);
-  return profiling.number == SIMULATED_PASS ? "the program failed under Valgrind"
-                                            : "the program failed when it was run again";
+  return profiling.is_simulated ? "the program failed under Valgrind" : "the program failed when it was run again";
 }
 
 static void end_pass(G_GNUC_UNUSED void *context, void *path, const ChildEnd *end) {
   bool failed = end->exit_status != 0 || end->signal != 0;
   progress_line_erase();
   if (profiling.number == 0 || failed) fputs(end->errors, stderr);
-  if (!failed && (profiling.passes[profiling.number] = pass_load(path, NULL)) != NULL) return;
-  fprintf(stderr, "smpi3: no profile was written, because %s\n", likely_cause());
-  exit(MAX(end->exit_status, EXIT_FAILURE));
+  Pass *pass = failed ? NULL : pass_load(path, NULL);
+  if (pass == NULL) {
+    fprintf(stderr, "smpi3: no profile was written, because %s\n", likely_cause());
+    exit(MAX(end->exit_status, EXIT_FAILURE));
+  }
+  g_ptr_array_add(profiling.passes, pass);
 }
 
 static void attend(G_GNUC_UNUSED void *context) {
   for (struct pollfd awaited; awaited = shared_input_awaited(&profiling.input), poll(&awaited, 1, INPUT_WAIT_MS) > 0;)
     shared_input_advance(&profiling.input);
   if (profiling.number > 0 && progress_line_is_due())
-    progress_line_draw("run %d of %d%s", profiling.number + 1, NATIVE_PASSES + 1,
-                       profiling.number == SIMULATED_PASS ? ", under Valgrind and many times slower" : "");
+    progress_line_draw("run %d%s", profiling.number + 1,
+                       profiling.is_simulated ? ", the last, under Valgrind and many times slower" : "");
 }
 
 static void run_passes(void) {
   ProcessPool pool = {.size = 1, .work = start_pass, .ended = end_pass, .waiting = attend};
   profiling.input = shared_input_new();
   if (!quiet) progress_line_begin();
-  for (; profiling.number <= SIMULATED_PASS && interrupt_signal() == 0; profiling.number++) {
+  profiling.passes = g_ptr_array_new();
+  gint64 timed_until = g_get_monotonic_time() + TIMING_MICROSECONDS;
+  for (; !profiling.is_simulated && interrupt_signal() == 0; profiling.number++) {
+    profiling.is_simulated =
+        profiling.number >= (g_get_monotonic_time() < timed_until ? MOST_TIMED_PASSES : FEWEST_TIMED_PASSES);
     g_autofree char *path = g_strdup_printf("%s/pass.%d", profiling.directory, profiling.number);
     profiling.input_file = shared_input_begin_run(&profiling.input);
     process_pool_start(&pool, path, NULL, 0);
@@ -150,19 +161,18 @@ static int profile(char **operands) {
   ProgramIdentity program = program_identify(operands);
   run_passes();
   if (interrupt_signal() != 0) {
-    fprintf(stderr, "smpi3: interrupted in run %d of %d, so no profile was written\n", profiling.number,
-            NATIVE_PASSES + 1);
+    fprintf(stderr, "smpi3: interrupted in run %d, so no profile was written\n", profiling.number);
     return interrupt_status(EXIT_FAILURE);
   }
 
-  const Pass *first = profiling.passes[0];
+  const Pass *first = first_pass(), *simulated = g_ptr_array_steal_index(profiling.passes, profiling.passes->len - 1);
   Profile made = {program,
                   operands,
                   ranks,
                   first->platform,
                   first->cache,
                   refill_measure_bandwidth(),
-                  passes_combine(profiling.passes, profiling.passes[SIMULATED_PASS], profiling.directory)};
+                  passes_combine(profiling.passes, simulated, profiling.directory)};
   if (made.sites->len == 0) command_fail("no profile was written, because Valgrind counted no burst of the program");
   g_autofree char *summary = profile_summary(&made, first->cache_is_assumed), *warnings = profile_warnings(&made);
   fprintf(stderr, "%s%s", warnings, quiet ? "" : summary);
@@ -171,5 +181,6 @@ static int profile(char **operands) {
 
 COMMAND(profile, .summary = "Measure a program's memory traffic, for `run --profile`", .operands = "PROGRAM [ARGS...]",
         .description = "Give each rank the problem size of the large run, but only a few steps; five are enough.\n"
-                       "The program runs four times, the last under Valgrind with the platform's caches.",
+                       "It is timed in three runs, or for half a second if that takes more, and then runs "
+                       "under\nValgrind with the platform's caches.",
         .options = options, .options_first = true)

@@ -22,7 +22,7 @@ typedef struct {
   GArray *first, *later; // the seconds of bursts
   Sums samples[SAMPLE_KINDS], cold;
   // Of the rank in hand.
-  GArray *times[NATIVE_PASSES];
+  GArray *times;
   guint visits;
   int64_t last_burst;
 } Site;
@@ -37,7 +37,7 @@ static void site_free(void *data) {
   Site *site = data;
   g_array_unref(site->first);
   g_array_unref(site->later);
-  for (int pass = 0; pass < NATIVE_PASSES; pass++) g_array_unref(site->times[pass]);
+  g_array_unref(site->times);
   g_free(site);
 }
 
@@ -48,8 +48,7 @@ static GPtrArray *sites_of(const Pass *pass, GHashTable *all) {
     SiteName name = g_array_index(pass->sites, SiteName, index);
     Site *site = g_hash_table_lookup(all, site_name_key(name));
     if (site == NULL) {
-      site = g_memdup2(&(Site){name, numbers_new(), .later = numbers_new()}, sizeof(Site));
-      for (int each = 0; each < NATIVE_PASSES; each++) site->times[each] = numbers_new();
+      site = g_memdup2(&(Site){name, numbers_new(), numbers_new(), .times = numbers_new()}, sizeof(Site));
       g_hash_table_insert(all, (void *)site_name_key(name), site);
     }
     g_ptr_array_add(sites, site);
@@ -57,21 +56,20 @@ static GPtrArray *sites_of(const Pass *pass, GHashTable *all) {
   return sites;
 }
 
-static void add_times(const GArray *bursts, const GPtrArray *sites, int pass) {
-  for (guint index = 0; index < bursts->len; index++) {
-    PassBurst burst = g_array_index(bursts, PassBurst, index);
-    g_array_append_val(((Site *)sites->pdata[burst.site])->times[pass], burst.seconds);
-  }
+static void restart_visits(const GPtrArray *sites) {
+  for (guint index = 0; index < sites->len; index++) ((Site *)sites->pdata[index])->visits = 0;
 }
 
-// They replace the first pass's times. A polling loop makes more bursts in one pass than in another.
-static void take_least_times(Site *site) {
-  for (guint visit = 0; visit < site->times[0]->len; visit++) {
-    double *least = &numbers_of(site->times[0])[visit];
-    for (int pass = 1; pass < NATIVE_PASSES; pass++)
-      if (visit < site->times[pass]->len) *least = fmin(*least, numbers_of(site->times[pass])[visit]);
-    g_array_append_vals(visit == 0 ? site->first : site->later, least, 1);
+// A polling loop makes more bursts in one pass than in another, and those of the first are kept.
+static void take_least_times(const GArray *bursts, const GPtrArray *sites, bool is_first) {
+  for (guint index = 0; index < bursts->len; index++) {
+    PassBurst burst = g_array_index(bursts, PassBurst, index);
+    Site *site = sites->pdata[burst.site];
+    guint visit = site->visits++;
+    if (is_first) g_array_append_val(site->times, burst.seconds);
+    if (visit < site->times->len) numbers_of(site->times)[visit] = fmin(numbers_of(site->times)[visit], burst.seconds);
   }
+  restart_visits(sites);
 }
 
 static void add_to(Sums *sums, const Sample *sample, double seconds) {
@@ -80,7 +78,7 @@ static void add_to(Sums *sums, const Sample *sample, double seconds) {
 }
 
 static void add_sample(Site *site, const Sample *sample, int64_t last_cold, Bytes cache) {
-  const GArray *times = site->times[0];
+  const GArray *times = site->times;
   if (times->len == 0) return;
   double seconds = numbers_of(times)[MIN(site->visits, times->len - 1)];
   bool is_steady = last_cold <= site->last_burst || sample->bytes_read > CACHES_IN_A_LONG_BURST * (double)cache;
@@ -106,9 +104,11 @@ static void add_samples(const GArray *bursts, const GPtrArray *sites, const GArr
   }
 }
 
-static void forget_rank(Site *site) {
+static void end_rank(Site *site) {
+  for (guint visit = 0; visit < site->times->len; visit++)
+    g_array_append_val(visit == 0 ? site->first : site->later, numbers_of(site->times)[visit]);
+  g_array_set_size(site->times, 0);
   site->visits = 0;
-  for (int pass = 0; pass < NATIVE_PASSES; pass++) g_array_set_size(site->times[pass], 0);
 }
 
 static double mean_of(const GArray *numbers) {
@@ -144,19 +144,18 @@ static int by_falling_time(const void *a, const void *b) {
   return by_size(&(double){y->bursts * y->seconds}, &(double){x->bursts * x->seconds});
 }
 
-GArray *passes_combine(Pass *const native[NATIVE_PASSES], const Pass *simulated, const char *directory) {
+GArray *passes_combine(const GPtrArray *native, const Pass *simulated, const char *directory) {
   g_autoptr(GHashTable) all = g_hash_table_new_full(NULL, NULL, NULL, site_free);
   g_autoptr(GPtrArray) native_sites = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-  for (int pass = 0; pass < NATIVE_PASSES; pass++) g_ptr_array_add(native_sites, sites_of(native[pass], all));
+  for (guint pass = 0; pass < native->len; pass++) g_ptr_array_add(native_sites, sites_of(native->pdata[pass], all));
   g_autoptr(GPtrArray) simulated_sites = sites_of(simulated, all);
   g_autoptr(GList) sites = g_hash_table_get_values(all);
   for (guint rank = 0; rank < simulated->ranks->len; rank++) {
-    for (int pass = 0; pass < NATIVE_PASSES; pass++)
-      add_times(native[pass]->ranks->pdata[rank], native_sites->pdata[pass], pass);
-    for (const GList *site = sites; site != NULL; site = site->next) take_least_times(site->data);
+    for (guint pass = 0; pass < native->len; pass++)
+      take_least_times(((Pass *)native->pdata[pass])->ranks->pdata[rank], native_sites->pdata[pass], pass == 0);
     g_autoptr(GArray) samples = callgrind_samples(directory, (RankId)rank);
     add_samples(simulated->ranks->pdata[rank], simulated_sites, samples, simulated->cache);
-    for (const GList *site = sites; site != NULL; site = site->next) forget_rank(site->data);
+    for (const GList *site = sites; site != NULL; site = site->next) end_rank(site->data);
   }
   GArray *profiles = g_array_new(FALSE, FALSE, sizeof(SiteProfile));
   for (const GList *site = sites; site != NULL; site = site->next) add_profile(profiles, site->data, simulated->cache);

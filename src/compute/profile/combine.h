@@ -4,9 +4,7 @@
 
 #include "compute/profile/pass.h"
 
-enum { NATIVE_PASSES = 3 };
-
 // `simulated` ran under Callgrind, whose files are in the directory. The sites that take the most time come first.
-GArray *passes_combine(Pass *const native[NATIVE_PASSES], const Pass *simulated, const char *directory);
+GArray *passes_combine(const GPtrArray *native, const Pass *simulated, const char *directory);
 
 #endif
