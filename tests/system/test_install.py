@@ -32,6 +32,18 @@ class Tree(harness.Case):
         self.assertEqual(result.stdout, "8 ranks sum to 28\n2 ranks sum to 1\n3 ranks sum to 3\n")
         self.assertIn("Chart.js", (self.directory / "page.html").read_text())
 
+    def predict(self, prefix):
+        """Goes from a small run to a large one on a calibrated platform, and records under a real MPI."""
+        shutil.copy(next(prefix.rglob("examples/solver.c")), self.directory)
+        script = """smpi3cc -O2 solver.c -o solver && smpi3 run -q -n 27 --compute none --record 27.trace.gz ./solver &&
+                    smpi3 replay --extrapolate -n 64 --platform archer2 --ppn 16 27.trace.gz &&
+                    mpicc.mpich sum.c -o real && mpiexec.mpich -n 2 smpi3 record -o 2.trace ./real &&
+                    smpi3 replay 2.trace"""
+        result = execute(without_checkout(["sh", "-c", script]), cwd=self.directory,
+                         env={"PATH": f"{prefix}/bin:{os.environ['PATH']}"})
+        self.assertRegex(result.stderr, r"for 64 ranks on 4 nodes \(platform archer2\)\n(.*\n)*  range ")
+        self.assertRegex(result.stderr, r"for 2 ranks .*\n(.*\n)*  recorded ")
+
 
 class Installed(Tree):
     @classmethod
@@ -43,6 +55,14 @@ class Installed(Tree):
 
     def test_it_works_once_moved(self):
         self.use(self.prefix)
+
+    def test_the_main_job(self):
+        execute(["cmake", "--install", BUILD, "--prefix", self.directory / "tree"])
+        self.predict(self.directory / "tree")
+
+    def test_the_recorder_names_a_path_that_the_loader_cannot_take(self):
+        result = execute([self.prefix / "bin/smpi3", "record", "-o", "trace", "true"], cwd=self.directory, status=2)
+        self.assertIn("its path has a space", result.stderr)
 
     def test_a_program_from_before_the_move_still_runs(self):
         result = execute([self.prefix / "bin/smpi3run", "-n", 2, harness.scratch() / "older"])
@@ -90,6 +110,7 @@ class Packages(Tree):
     def test_binary_tarball(self):
         execute(["tar", "xf", self.pack("-G", "TGZ")], cwd=self.directory)
         self.use(next(self.directory.glob("smpi3-*")))
+        self.predict(next(self.directory.glob("smpi3-*")))
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "this is not Debian")
     def test_debian_package(self):
@@ -99,6 +120,7 @@ class Packages(Tree):
         self.assertNotIn("mpich", needs)
         execute(["dpkg-deb", "--extract", package, self.directory / "root"])
         self.use(self.directory / "root/usr")
+        self.predict(self.directory / "root/usr")
 
     @unittest.skipUnless((ROOT / ".git").exists(), "this is not a clone")
     def test_source_tarball_has_the_project_and_no_build(self):
