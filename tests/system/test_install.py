@@ -34,7 +34,8 @@ class Tree(harness.Case):
 
     def predict(self, prefix):
         """Goes from a small run to a large one on a calibrated platform, and records under a real MPI."""
-        shutil.copy(next(prefix.rglob("examples/solver.c")), self.directory)
+        for source in PROJECT / "sum.c", next(prefix.rglob("examples/solver.c")):
+            shutil.copy(source, self.directory)
         script = """smpi3cc -O2 solver.c -o solver && smpi3 run -q -n 27 --compute none --record 27.trace.gz ./solver &&
                     smpi3 replay --extrapolate -n 64 --platform archer2 --ppn 16 27.trace.gz &&
                     mpicc.mpich sum.c -o real && mpiexec.mpich -n 2 smpi3 record -o 2.trace ./real &&
