@@ -39,13 +39,18 @@ static const BurstSite *site_of(Bursts *bursts, const Rank *rank, const void *en
 
 bool bursts_may_park(const Bursts *bursts) { return bursts->profile != NULL; }
 
+static Estimate judge(Bursts *bursts, const BurstSite *site, const Rank *rank, BurstTiming timing) {
+  return bursts->repeats != NULL ? repeats_judge(bursts->repeats, bursts->noise, site, rank, timing)
+                                 : noise_judge(bursts->noise, site, rank, timing);
+}
+
 bool bursts_charge(Bursts *bursts, Rank *rank, Burst burst) {
   const BurstSite *site = site_of(bursts, rank, burst.end_site);
   if (bursts->pass != NULL) pass_add(bursts->pass, site, rank, &burst);
   if (rank->simulation->company != COMPANY_UNKNOWN) crowding_note(bursts->crowding, site, rank, burst.time);
   BurstTiming timing = noise_time(bursts->noise, burst.time);
-  Estimate estimate = bursts->repeats != NULL ? repeats_judge(bursts->repeats, bursts->noise, site, rank, timing)
-                                              : noise_judge(bursts->noise, site, rank, timing);
+  Estimate estimate =
+      burst.is_slice ? (Estimate){burst.time, burst.time, burst.time} : judge(bursts, site, rank, timing);
   bursts->count++;
   bursts->corrected += estimate.time < burst.time;
   bursts->measured += time_in_seconds(burst.time);
@@ -60,7 +65,7 @@ Work bursts_replayed(Bursts *bursts, const Rank *rank, Work work, const void *en
   if (bursts->profile == NULL || work.traffic > 0) return work;
   Estimate estimate = {work.time, work.time, work.time};
   Bytes traffic = profile_apply(bursts->profile, site_of(bursts, rank, end_site), rank,
-                                &(Burst){work.time, work.threads, end_site}, &estimate);
+                                &(Burst){work.time, work.threads, .end_site = end_site}, &estimate);
   return (Work){estimate.time, traffic, work.threads};
 }
 

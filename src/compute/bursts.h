@@ -8,6 +8,7 @@
 typedef struct {
   SimTime time;  // on the host, as if its threads had the rank's cores
   float threads; // the mean number of those that were busy
+  bool is_slice; // of other threads' work, whose length tells nothing of the host's noise
   const void *end_site;
 } Burst;
 

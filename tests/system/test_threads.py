@@ -18,7 +18,8 @@ OPENMP = {"triangle": 0.25 * (12 + 13 + 14 + 15), "small_chunks": 500 * 0.04 / 4
 GCC = {"dynamic": 24 * 0.5 / 4 + 4, "guided": 8 + 8 * 0.1}
 PLAIN = {"joined": 8, "sleeper": 200, "stated": 8 * 500 / 4, "barrier": 4 * 2, "mutex": 2 + 4 * 1.5,
          "pipeline": 8 + 0.5, "futures": 8, "pool": 4 * (8 * 0.5 / 4 + 1), "heartbeat": 20, "through_pipe": 20,
-         "cancelled": 10, "signalled": 10, "paced": 2000, "all_cores": 24 / 4, "destructors": 2 + 4}
+         "cancelled": 10, "signalled": 10, "paced": 2000, "all_cores": 24 / 4, "destructors": 2 + 4,
+         "readers": 4 + 2, "timed_out": (10 + 10) + (10 + 30)}
 
 
 def openmp():
@@ -100,7 +101,10 @@ class Plain(Scenes):
             self.expect([plain(), level], PLAIN)
 
     def test_threads_that_call_mpi_compute_side_by_side(self):
-        self.expect([plain(), "multiple"], {"echoes": 4 * (2 + 0.5)})
+        self.expect([plain(), "multiple"], {"echoes": 4 * (2 + 0.5), "chatter": 100 * 0.1, "progress": 10})
+
+    def test_a_wait_does_not_time_out_because_the_host_is_slow(self):
+        self.expect([plain(), "multiple"], {"posted_in_time": 10, "notified_in_time": 10})
 
     def test_a_call_may_wait_for_a_lock_whose_holder_reads_a_clock_or_wakes_it(self):
         command = [harness.build("threads/held_locks.c", "-pthread"), "multiple"]

@@ -26,7 +26,8 @@ static void pause_alone(const void *site) {
   in_program = false;
   SimTime time = program_rules.measures ? stopwatch_read() : 0;
   port_lock();
-  if (here->was_deferred || (time > 0 && time >= program_rules.shortest_burst)) program_charge((Burst){time, 1, site});
+  if (here->was_deferred || (time > 0 && time >= program_rules.shortest_burst))
+    program_charge((Burst){time, 1, .end_site = site});
   here->was_deferred = false;
   if (program_rules.defers) forecast_note(&here->forecast, time, site);
 }

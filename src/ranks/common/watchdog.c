@@ -124,7 +124,7 @@ static void wait_for_ranks(Sampling *own) {
     timers_stop();
     in_program = false;
     port_lock();
-    if (own->work > 0) core_burst((Burst){own->work, 1, NULL});
+    if (own->work > 0) core_burst((Burst){own->work, .threads = 1});
     timers_settle();
   }
   if (!own->has_napped) {

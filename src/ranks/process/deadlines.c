@@ -1,10 +1,12 @@
-// A thread that waits for another until a time on the simulated clocks waits as long on the host's.
+// A thread that waits for another until a time on the simulated clocks waits as long on the host's. The simulated
+// ones may be behind by then, so it sleeps on until that time, or until it is woken after all.
 #include "ranks/common/original.h"
 #include "ranks/common/stopwatch.h"
 #include "ranks/libc/clocks.h"
 #include "ranks/libc/sleeps.h"
 #include "ranks/process/link.h"
 #include "ranks/process/threads/posix.h"
+#include "ranks/process/threads/threads.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -21,7 +23,7 @@
 
 typedef struct {
   struct timespec until; // on the host's clock
-  bool is_awaited;
+  bool is_awaited, is_watching;
 } HostWait;
 
 static SimTime own_time(void) {
@@ -34,28 +36,55 @@ static SimTime own_time(void) {
   return now;
 }
 
-static HostWait begin_wait(clockid_t clock, const struct timespec *deadline) {
-  if (!core_runs_rank() || !timespec_is_valid(deadline)) return (HostWait){*deadline, false};
+static HostWait begin_wait(const void *object, clockid_t clock, const struct timespec *deadline) {
+  if (!core_runs_rank() || !timespec_is_valid(deadline)) return (HostWait){.until = *deadline};
   const int64_t billion = SECOND / NANOSECOND;
   SimTime left = clock_deadline(clock, deadline) - own_time();
   int64_t time = host_clock(clock) + left / NANOSECOND;
-  HostWait wait = {{time / billion, time % billion}, left <= LONGEST_AWAITED};
+  HostWait wait = {{time / billion, time % billion}, left <= LONGEST_AWAITED, threads_watch(object)};
   link_state.timed_waiters += wait.is_awaited;
   return wait;
 }
 
-#define TIMED(object, call) WAITING(object, NULL, WAIT_PERHAPS | WAIT_WITH_TIME_OUT, call)
+// Returns whether it has come to the deadline.
+static bool sleep_out(HostWait wait, SimTime deadline) {
+  if (wait.is_watching && in_program) return sleep_for(0, deadline) == 0;
+  sleep_out_timeout(0, deadline);
+  return true;
+}
 
-static void end_wait(HostWait wait) { link_state.timed_waiters -= wait.is_awaited; }
+static void end_wait(HostWait wait) {
+  link_state.timed_waiters -= wait.is_awaited;
+  if (wait.is_watching) threads_watch(NULL);
+}
+
+static bool has_timed_out(long result) { return result == ETIMEDOUT || (result < 0 && errno == ETIMEDOUT); }
+
+#define TIMED_WAITING(object, mutex, kind, call)                                                                       \
+  BRACKETED(wait_begin(object, mutex, (kind) | WAIT_WITH_TIME_OUT), call,                                              \
+            (has_timed_out(outcome) ? wait_time_out : wait_end)(mutex))
+
+#define TIMED(object, call) TIMED_WAITING(object, NULL, WAIT_PERHAPS, call)
+
+// Returns whether the wait must be tried again.
+static bool conclude(HostWait wait, bool is_late, clockid_t clock, const struct timespec *deadline) {
+  int saved_errno = errno;
+  bool was_woken = is_late && !sleep_out(wait, clock_deadline(clock, deadline));
+  end_wait(wait);
+  errno = saved_errno;
+  return was_woken;
+}
 
 // Evaluates `call`, which waits until `until` in place of the program's deadline, and leaves its `result`.
-#define TIMED_WAIT(clock, deadline, call, timed_out)                                                                   \
+#define TIMED_WAIT(object, clock, deadline, call, timed_out)                                                           \
   __extension__({                                                                                                      \
-    HostWait wait = begin_wait(clock, deadline);                                                                       \
+    HostWait wait;                                                                                                     \
     const struct timespec *until = &wait.until;                                                                        \
-    __auto_type result = call;                                                                                         \
-    if (timed_out) sleep_out_timeout(0, clock_deadline(clock, deadline));                                              \
-    end_wait(wait);                                                                                                    \
+    long result;                                                                                                       \
+    do {                                                                                                               \
+      wait = begin_wait(object, clock, deadline);                                                                      \
+      result = call;                                                                                                   \
+    } while (conclude(wait, timed_out, clock, deadline));                                                              \
     result;                                                                                                            \
   })
 
@@ -63,12 +92,12 @@ static void end_wait(HostWait wait) { link_state.timed_waiters -= wait.is_awaite
 #define FAILS_BY_ERRNO (result < 0 && errno == ETIMEDOUT)
 
 // A function that names its clock, and its twin on the calendar.
-#define TIMED_LOCK(Lock, on_clock, on_calendar)                                                                        \
+#define TIMED_LOCK(Lock, on_clock, on_calendar, taken)                                                                 \
   EXPORTED int on_clock(__typeof__(Lock) *restrict lock, clockid_t clock, const struct timespec *restrict deadline) {  \
-    return TIMED_WAIT(clock, deadline,                                                                                 \
-                      BRACKETED(lock_begin(lock), ORIGINAL(on_clock)(lock, clock, until),                              \
-                                outcome == 0 ? lock_end(lock) : wake_end()),                                           \
-                      FAILS_BY_RESULT);                                                                                \
+    return (int)TIMED_WAIT(                                                                                            \
+        lock, clock, deadline,                                                                                         \
+        BRACKETED(lock_begin(lock), ORIGINAL(on_clock)(lock, clock, until), outcome == 0 ? taken(lock) : wake_end()),  \
+        FAILS_BY_RESULT);                                                                                              \
   }                                                                                                                    \
   EXPORTED int on_calendar(__typeof__(Lock) *restrict lock, const struct timespec *restrict deadline) {                \
     return on_clock(lock, CLOCK_REALTIME, deadline);                                                                   \
@@ -81,12 +110,12 @@ static int as_thread_result(int error) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved ones.
 EXPORTED int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
                                     clockid_t clock, const struct timespec *restrict deadline) {
-  HostWait wait = begin_wait(clock, deadline);
-  int error = WAITING(condition, mutex, WAIT_WITH_TIME_OUT,
-                      ORIGINAL(pthread_cond_clockwait)(condition, mutex, clock, &wait.until));
+  HostWait wait = begin_wait(condition, clock, deadline);
+  int error = TIMED_WAITING(condition, mutex, WAIT_SURELY,
+                            ORIGINAL(pthread_cond_clockwait)(condition, mutex, clock, &wait.until));
   if (error == ETIMEDOUT && in_program) {
     pthread_mutex_unlock(mutex);
-    sleep_out_timeout(0, clock_deadline(clock, deadline));
+    if (!sleep_out(wait, clock_deadline(clock, deadline))) error = 0;
     pthread_mutex_lock(mutex);
   }
   end_wait(wait);
@@ -102,23 +131,23 @@ EXPORTED int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_
 }
 
 EXPORTED int sem_clockwait(sem_t *restrict semaphore, clockid_t clock, const struct timespec *restrict deadline) {
-  return TIMED_WAIT(clock, deadline, TIMED(semaphore, ORIGINAL(sem_clockwait)(semaphore, clock, until)),
-                    FAILS_BY_ERRNO);
+  return (int)TIMED_WAIT(semaphore, clock, deadline, TIMED(semaphore, ORIGINAL(sem_clockwait)(semaphore, clock, until)),
+                         FAILS_BY_ERRNO);
 }
 
 EXPORTED int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict deadline) {
   return sem_clockwait(semaphore, CLOCK_REALTIME, deadline);
 }
 
-TIMED_LOCK(pthread_mutex_t, pthread_mutex_clocklock, pthread_mutex_timedlock)
-TIMED_LOCK(pthread_rwlock_t, pthread_rwlock_clockrdlock, pthread_rwlock_timedrdlock)
-TIMED_LOCK(pthread_rwlock_t, pthread_rwlock_clockwrlock, pthread_rwlock_timedwrlock)
+TIMED_LOCK(pthread_mutex_t, pthread_mutex_clocklock, pthread_mutex_timedlock, lock_end)
+TIMED_LOCK(pthread_rwlock_t, pthread_rwlock_clockrdlock, pthread_rwlock_timedrdlock, read_lock_end)
+TIMED_LOCK(pthread_rwlock_t, pthread_rwlock_clockwrlock, pthread_rwlock_timedwrlock, lock_end)
 
 EXPORTED int pthread_clockjoin_np(pthread_t thread, void **value, clockid_t clock, const struct timespec *deadline) {
   if (deadline == NULL) return pthread_join(thread, value);
-  return TIMED_WAIT(clock, deadline,
-                    TIMED((const void *)thread, ORIGINAL(pthread_clockjoin_np)(thread, value, clock, until)),
-                    FAILS_BY_RESULT);
+  return (int)TIMED_WAIT((const void *)thread, clock, deadline,
+                         TIMED((const void *)thread, ORIGINAL(pthread_clockjoin_np)(thread, value, clock, until)),
+                         FAILS_BY_RESULT);
 }
 
 EXPORTED int pthread_timedjoin_np(pthread_t thread, void **value, const struct timespec *deadline) {
@@ -137,13 +166,13 @@ EXPORTED int mtx_timedlock(mtx_t *restrict mutex, const struct timespec *restric
 
 EXPORTED int mq_timedsend(mqd_t queue, const char *text, size_t size, unsigned priority,
                           const struct timespec *deadline) {
-  return TIMED_WAIT(CLOCK_REALTIME, deadline, ORIGINAL(mq_timedsend)(queue, text, size, priority, until),
-                    FAILS_BY_ERRNO);
+  return (int)TIMED_WAIT(NULL, CLOCK_REALTIME, deadline, ORIGINAL(mq_timedsend)(queue, text, size, priority, until),
+                         FAILS_BY_ERRNO);
 }
 
 EXPORTED ssize_t mq_timedreceive(mqd_t queue, char *restrict text, size_t size, unsigned *restrict priority,
                                  const struct timespec *restrict deadline) {
-  return TIMED_WAIT(CLOCK_REALTIME, deadline, ORIGINAL(mq_timedreceive)(queue, text, size, priority, until),
+  return TIMED_WAIT(NULL, CLOCK_REALTIME, deadline, ORIGINAL(mq_timedreceive)(queue, text, size, priority, until),
                     FAILS_BY_ERRNO);
 }
 
@@ -153,7 +182,7 @@ static long pass_on(long number, void *const *words, const void *fourth) {
 
 static long wait_on_futex(void *const *words) {
   clockid_t clock = (intptr_t)words[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-  return TIMED_WAIT(clock, words[3], TIMED(words[0], pass_on(SYS_futex, words, until)), FAILS_BY_ERRNO);
+  return TIMED_WAIT(words[0], clock, words[3], TIMED(words[0], pass_on(SYS_futex, words, until)), FAILS_BY_ERRNO);
 }
 
 static long use_futex(void *const *words) {

@@ -47,17 +47,19 @@ static void follow_rank(void) {
   crew_unlock();
 }
 
-static void charge_work(Usage usage, const void *site) {
+static void charge_work(Usage usage, const void *site, bool is_slice) {
   float threads = roundf((float)(1000 * usage.work / (double)usage.busy)) / 1000; // as a trace keeps it
   if (usage.traffic < 1) {
-    program_charge((Burst){usage.busy, threads, site});
+    program_charge((Burst){usage.busy, threads, is_slice, site});
     return;
   }
   program_note_time();
   core_compute((Work){for_rank(usage.busy), (Bytes)usage.traffic, threads});
 }
 
-static void charge(const void *site) {
+// A burst is the program's own only if one thread has worked from its start to its end.
+static void charge(const void *site, bool has_slept) {
+  static const Thread *last_to_charge;
   Occupancy *occupancy = &crew.occupancy;
   if (anchor != TIME_NEVER) follow_rank();
   crew_lock();
@@ -72,7 +74,8 @@ static void charge(const void *site) {
   charged.busy += usage.busy;
   charged.shared += usage.shared;
   if (usage.busy > 0 && (!is_alone || usage.traffic >= 1 || usage.busy >= program_rules.shortest_burst))
-    charge_work(usage, site);
+    charge_work(usage, site, has_slept || (last_to_charge != NULL && last_to_charge != own_thread));
+  last_to_charge = own_thread;
   if (usage.idle > 0) program_pass_time(core_idle, for_rank(usage.idle));
   program_lag = for_rank(occupancy->counted - own_thread->clock);
   if (is_alone) return;
@@ -95,7 +98,7 @@ void threads_admit(void) {
 static void pause_thread(const void *site) {
   threads_admit();
   port_lock();
-  if (threads_are_timed()) charge(site);
+  if (threads_are_timed()) charge(site, false);
 }
 
 static void resume_thread(void) {
@@ -182,13 +185,13 @@ static void rouse(pthread_t handle, bool by_signal) {
     if (!pthread_equal(thread->handle, handle)) continue;
     thread->is_cancelled |= !by_signal;
     thread->was_interrupted |= by_signal && thread->is_sleeping;
-    if (thread->is_sleeping) thread->clock = CLAMP(own_thread->clock, thread->fell_asleep, thread->clock);
+    thread_cut_sleep(thread);
   }
   crew_unlock();
   thread_go_on(0);
 }
 
-static bool was_interrupted(void) { return own_thread->was_interrupted; }
+static bool was_interrupted(void) { return own_thread->was_interrupted || own_thread->roused_at != TIME_NEVER; }
 
 static const ThreadRules timed_threads = {pause_thread, resume_thread, read_clock, yield, rouse, was_interrupted};
 
@@ -212,11 +215,12 @@ bool threads_sleep(SimTime duration) {
   Thread *own = own_thread;
   if (!threads_are_timed()) return false;
   own->was_interrupted = false;
-  if (anchor == TIME_NEVER && own->task == link_state.station->connected) return false;
+  if (anchor == TIME_NEVER && own->task == link_state.station->connected && !was_interrupted()) return false;
   follow_rank();
   crew_lock();
   own->fell_asleep = MAX(own->clock, crew.occupancy.counted - for_threads(program_lag));
-  thread_raise(own, time_sum(own->fell_asleep, own->is_cancelled ? 0 : for_threads(duration)));
+  SimTime end = time_sum(own->fell_asleep, own->is_cancelled ? 0 : for_threads(duration));
+  thread_raise(own, CLAMP(own->roused_at, own->fell_asleep, end));
   own->is_sleeping = true;
   own->is_cancelled = false;
   crew_unlock();
@@ -225,7 +229,7 @@ bool threads_sleep(SimTime duration) {
   own->is_sleeping = false;
   port_lock();
   if (!threads_are_timed()) return false;
-  charge(NULL);
+  charge(NULL, true);
   core_catch_up();
   return true;
 }

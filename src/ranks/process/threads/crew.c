@@ -40,6 +40,19 @@ void thread_raise(Thread *thread, SimTime time) {
   thread->clock = thread->woken_at = time;
 }
 
+void thread_cut_sleep(Thread *thread) {
+  if (thread->is_sleeping) thread->clock = CLAMP(own_thread->clock, thread->fell_asleep, thread->clock);
+}
+
+static void rouse_watchers(const void *object) {
+  for (Thread *thread = crew.threads; thread != NULL && object != NULL; thread = thread->next) {
+    if (thread->watched != object) continue;
+    thread->roused_at = MIN(thread->roused_at, own_thread->clock);
+    thread_cut_sleep(thread);
+    own_thread->free_until = MIN(own_thread->free_until, own_thread->clock);
+  }
+}
+
 void thread_set_awaits_rank(Thread *thread, bool awaits_rank) {
   crew.awaiting_rank += awaits_rank - thread->awaits_rank;
   thread->awaits_rank = awaits_rank;
@@ -63,6 +76,7 @@ Thread *thread_new(void) {
   Thread *thread = g_new0(Thread, 1);
   crew_lock();
   thread->clock = thread->woken_at = own_thread != NULL ? own_thread->clock : crew_latest();
+  thread->roused_at = TIME_NEVER;
   thread->state = THREAD_STOPPED;
   thread->next = crew.threads;
   crew.threads = thread;
@@ -85,6 +99,7 @@ void thread_discard(Thread *thread) {
 // The kernel wakes them only once the thread has gone, so they are not to be found asleep meanwhile.
 static void release_joiners(const Thread *ending) {
   crew_lock();
+  rouse_watchers((const void *)ending->handle); // NOLINT(performance-no-int-to-ptr)
   for (Thread *thread = crew.threads; thread != NULL; thread = thread->next) {
     if ((uintptr_t)thread->awaited[0] != ending->handle ||
         (thread->state != THREAD_WAITING && thread->state != THREAD_STIRRED))
@@ -238,6 +253,17 @@ void thread_await_end(pthread_t handle) {
     crew_unlock();
 }
 
+bool threads_watch(const void *object) {
+  if (crew.mode != CREW_TIMED || own_thread == NULL || !own_thread->is_outside) return false;
+  thread_stop();
+  crew_lock();
+  own_thread->watched = object;
+  own_thread->roused_at = TIME_NEVER;
+  crew_unlock();
+  thread_go_on(0);
+  return object != NULL;
+}
+
 void thread_end_wait(void) {
   crew_lock();
   if (own_thread->state == THREAD_WAITING && crew.mode == CREW_TIMED) thread_raise(own_thread, crew_latest());
@@ -249,6 +275,7 @@ void thread_end_wait(void) {
 void thread_wake(const void *object) {
   Thread *own = own_thread;
   crew_lock();
+  rouse_watchers(object);
   for (Thread *thread = crew.threads; thread != NULL; thread = thread->next) {
     if (thread->state != THREAD_WAITING || (thread->awaited[0] != object && thread->awaited[1] != object)) continue;
     thread_raise(thread, own->clock);

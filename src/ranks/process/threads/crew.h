@@ -37,6 +37,8 @@ typedef struct Thread {
   int64_t stirred_origin; // its processor clock when first seen stirred, or 0
   int yields;             // since it was stirred
   SimTime fell_asleep;
+  const void *watched; // in a wait with a deadline, which it may have to sleep out
+  SimTime roused_at;   // when that was first woken, or TIME_NEVER
   bool is_busy, is_sleeping, has_time_out, is_cancelled, was_interrupted;
   bool awaits_rank; // until the rank's clock has reached its own
   _Atomic uint32_t bell;
@@ -82,6 +84,9 @@ void thread_set_busy(Thread *thread, bool is_busy);
 
 // The thread is idle until then, if that is later.
 void thread_raise(Thread *thread, SimTime time);
+
+// If the thread sleeps, it does so no longer than until the caller's time.
+void thread_cut_sleep(Thread *thread);
 
 void thread_set_awaits_rank(Thread *thread, bool awaits_rank);
 
@@ -134,6 +139,7 @@ void thread_wake(const void *object);
 
 void thread_await_lock(const void *address);
 void thread_hold_lock(const void *address);
+void thread_share_lock(const void *address); // as a reader
 void thread_release_lock(const void *address);
 
 #endif

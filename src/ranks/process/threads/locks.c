@@ -9,6 +9,7 @@ typedef struct {
   const void *address;
   const Thread *holder;
   SimTime taken_at, free_at;
+  SimTime read_until; // a reader holds up only writers
 } Lock;
 
 // Locks that were used long ago no longer matter, so a newcomer takes the place of whichever had it.
@@ -27,15 +28,26 @@ void thread_await_lock(const void *address) {
   thread_wait(address, NULL, holder != NULL && holder != own_thread);
 }
 
+// To wait at a lock does not begin a new stretch, or a lock that is in demand would leave no slack.
+static void wait_until(SimTime time) {
+  SimTime woken_at = own_thread->woken_at;
+  thread_raise(own_thread, time);
+  own_thread->woken_at = woken_at;
+}
+
+void thread_share_lock(const void *address) {
+  crew_lock();
+  own_thread->state = THREAD_STOPPED;
+  wait_until(lock_at(address)->free_at);
+  crew_unlock();
+}
+
 void thread_hold_lock(const void *address) {
   crew_lock();
   Lock *lock = lock_at(address);
   own_thread->state = THREAD_STOPPED;
   if (lock->holder != own_thread) {
-    // To wait at a lock does not begin a new stretch, or a lock that is in demand would leave no slack.
-    SimTime woken_at = own_thread->woken_at;
-    thread_raise(own_thread, lock->free_at);
-    own_thread->woken_at = woken_at;
+    wait_until(MAX(lock->free_at, lock->read_until));
     lock->holder = own_thread;
     lock->taken_at = own_thread->clock;
   }
@@ -49,6 +61,8 @@ void thread_release_lock(const void *address) {
   Lock *lock = lock_at(address);
   if (lock->holder == own_thread)
     lock->free_at = MAX(lock->free_at, lock->taken_at - thread_slack()) + own_thread->clock - lock->taken_at;
+  else
+    lock->read_until = MAX(lock->read_until, own_thread->clock - thread_slack());
   lock->holder = NULL;
   crew_unlock();
   thread_wake(address);

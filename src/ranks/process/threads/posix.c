@@ -30,12 +30,16 @@ bool wait_begin(const void *object, const void *mutex, WaitKind kind) {
   return true;
 }
 
+void wait_time_out(const void *mutex) {
+  if (mutex != NULL) thread_hold_lock(mutex);
+  wake_end();
+}
+
 void wait_end(const void *mutex) {
   int saved_errno = errno;
   thread_end_wait();
-  if (mutex != NULL) thread_hold_lock(mutex);
-  thread_go_on(0);
   errno = saved_errno;
+  wait_time_out(mutex);
 }
 
 bool wake_begin(const void *object) {
@@ -59,6 +63,11 @@ bool lock_begin(const void *lock) {
 
 void lock_end(const void *lock) {
   thread_hold_lock(lock);
+  wake_end();
+}
+
+void read_lock_end(const void *lock) {
+  thread_share_lock(lock);
   wake_end();
 }
 
@@ -167,14 +176,8 @@ TAKE(pthread_rwlock_wrlock, pthread_rwlock_t)
 TRY(pthread_rwlock_trywrlock, pthread_rwlock_t)
 RELEASE(pthread_rwlock_unlock, pthread_rwlock_t)
 
-// A reader waits for a writer, and holds nobody up.
 EXPORTED int pthread_rwlock_rdlock(pthread_rwlock_t *lock) {
-  if (!lock_begin(lock)) return ORIGINAL(pthread_rwlock_rdlock)(lock);
-  int error = ORIGINAL(pthread_rwlock_rdlock)(lock);
-  thread_hold_lock(lock);
-  thread_release_lock(lock);
-  wake_end();
-  return error;
+  return BRACKETED(lock_begin(lock), ORIGINAL(pthread_rwlock_rdlock)(lock), read_lock_end(lock));
 }
 
 // ---- Conditions, semaphores and barriers

@@ -9,10 +9,12 @@ typedef enum { WAIT_SURELY = 0, WAIT_PERHAPS = 1, WAIT_WITH_TIME_OUT = 2 } WaitK
 // The end is needed only if the beginning returns true. `mutex` is free during the wait, or is NULL.
 bool wait_begin(const void *object, const void *mutex, WaitKind kind);
 void wait_end(const void *mutex);
+void wait_time_out(const void *mutex); // in its place, if nobody has ended the wait
 bool wake_begin(const void *object);
 void wake_end(void);
 bool lock_begin(const void *lock);
 void lock_end(const void *lock);
+void read_lock_end(const void *lock);
 bool unlock_begin(const void *lock); // it ends with `wake_end`
 
 #define BRACKETED(begin, call, end)                                                                                    \

@@ -22,6 +22,10 @@ void threads_admit(void);
 // Returns an admitted thread to the program without the lock, and estimates its time. False if threads are not timed.
 bool threads_turn_back(SimTime *now);
 
+// From now on, whatever wakes those who wait for the object ends the caller's sleep too. NULL undoes that. Returns
+// whether it is so.
+bool threads_watch(const void *object);
+
 // ---- While the program is paused
 
 // Each returns false if no other thread is at work, and the rank's own clock can simply take the time.

@@ -10,6 +10,7 @@
 #include <functional>
 #include <future>
 #include <semaphore.h>
+#include <shared_mutex>
 #include <thread>
 #include <vector>
 
@@ -31,9 +32,10 @@ static void all_cores() {
   together(count, [=](int) { work(24.0 / count); });
 }
 
-// The key is younger than the threads of earlier scenes.
+// The key is younger than the first thread.
 static void destructors() {
   pthread_key_t key;
+  together(1, [](int) {});
   pthread_key_create(&key, [](void *) { work(4); });
   together(2, [&](int) {
     work(2);
@@ -72,6 +74,107 @@ static void mutex() {
     std::lock_guard<std::mutex> guard(lock);
     work(1.5);
   });
+}
+
+static void readers() {
+  std::shared_mutex lock;
+  together(4, [&](int index) {
+    if (index > 0) {
+      std::shared_lock<std::shared_mutex> guard(lock);
+      work(4);
+      return;
+    }
+    work(1);
+    std::lock_guard<std::shared_mutex> guard(lock);
+    work(2);
+  });
+}
+
+static timespec in_milliseconds(long milliseconds) {
+  timespec time;
+  clock_gettime(CLOCK_REALTIME, &time);
+  time.tv_nsec += milliseconds * 1000000;
+  return {time.tv_sec + time.tv_nsec / 1000000000, time.tv_nsec % 1000000000};
+}
+
+// Rank 1's message comes after 10 ms, and so before the deadline. But its first thread stops the host for longer.
+static void relay_in_time(const std::function<int(const timespec *)> &wait, const std::function<void()> &wake) {
+  if (rank == 1) {
+    usleep(10000);
+    timespec delay = {0, 40000000};
+    syscall(SYS_nanosleep, &delay, nullptr);
+    MPI_Send(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    return;
+  }
+  timespec deadline = in_milliseconds(20);
+  std::thread receiver([&] {
+    MPI_Recv(nullptr, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    wake();
+  });
+  if (wait(&deadline) != 0) usleep(100000);
+  receiver.join();
+}
+
+static void posted_in_time() {
+  sem_t posted;
+  sem_init(&posted, 0, 0);
+  relay_in_time([&](const timespec *deadline) { return sem_timedwait(&posted, deadline); }, [&] { sem_post(&posted); });
+}
+
+static void notified_in_time() {
+  std::mutex lock;
+  pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+  bool has_come = false;
+  relay_in_time(
+      [&](const timespec *deadline) {
+        std::lock_guard<std::mutex> guard(lock);
+        int error = 0;
+        while (!has_come && error == 0) error = pthread_cond_timedwait(&changed, lock.native_handle(), deadline);
+        return error;
+      },
+      [&] {
+        std::lock_guard<std::mutex> guard(lock);
+        has_come = true;
+        pthread_cond_signal(&changed);
+      });
+}
+
+// A time-out comes at its deadline, whether the other thread is behind on the host or far ahead.
+static void time_out_beside(void (*other)(), double work_afterwards) {
+  sem_t never;
+  sem_init(&never, 0, 0);
+  timespec deadline = in_milliseconds(10);
+  std::thread sibling(other);
+  sem_timedwait(&never, &deadline);
+  smpi3_compute(work_afterwards / 1000);
+  sibling.join();
+}
+
+static void timed_out() {
+  time_out_beside([] { together(3, [](int) { work(12); }); }, 10);
+  time_out_beside([] { smpi3_compute(0.03); }, 30);
+}
+
+// Four threads make short calls, at times that fall unevenly between each other's.
+static void chatter() {
+  together(4, [](int) {
+    for (int turn = 0; turn < 100; turn++) {
+      work(0.1);
+      MPI_Send(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+    }
+  });
+}
+
+// A helper that probes and sleeps cuts the first thread's work into slices.
+static void progress() {
+  std::atomic<bool> is_over{false};
+  std::thread helper([&] {
+    for (int found; !is_over; usleep(100)) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  });
+  work(10);
+  MPI_Barrier(MPI_COMM_WORLD);
+  is_over = true;
+  helper.join();
 }
 
 static void pipeline() {
@@ -224,7 +327,8 @@ static void spinner() {
 int main(int, char **argv) {
   begin(argv);
   PLAY(joined), PLAY(all_cores), PLAY(sleeper), PLAY(stated), PLAY(streams), PLAY(barrier), PLAY(mutex), PLAY(pipeline),
-      PLAY(futures), PLAY(pool), PLAY(destructors);
+      PLAY(futures), PLAY(pool), PLAY(destructors), PLAY(readers), PLAY(posted_in_time), PLAY(notified_in_time),
+      PLAY(timed_out), PLAY(chatter), PLAY(progress);
   PLAY(heartbeat), PLAY(cancelled), PLAY(signalled), PLAY(paced), PLAY(yielding), PLAY(through_pipe), PLAY(echoes),
       PLAY(spinner);
   return MPI_Finalize();
