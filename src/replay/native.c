@@ -181,6 +181,8 @@ static char *read_rank(Reading *reading, RankId rank) {
       continue;
     }
     note_pause(&reading->script->origin, line);
+    if (reading->script->origin.platform != NULL && begins_with(line, "burst"))
+      reading->script->origin.is_measured = true;
     if (reading->version >= TRACE_VERSION) script_add_took(reading->script, input->position, line, 1);
     script_add_line(reading->script, rank, input->position.line, line, input->length);
     if (begins_with(line, "again")) {

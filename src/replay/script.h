@@ -46,6 +46,7 @@ enum { MOST_TRACE_RANKS = 1 << 24 };
 // The run that a trace was recorded from.
 typedef struct {
   bool is_real;                    // it ran on a real machine, so it has no platform
+  bool is_measured;                // it has bursts that a simulation measured on its host
   char **command;                  // or NULL
   char *platform;                  // or NULL
   char *unrecorded;                // the names of calls that it lacks, or NULL

@@ -79,6 +79,13 @@ class Runs(Calibrated):
                 lines = [line.split(None, 1) for line in self.phases(ranks, *args, **how).stderr.splitlines()]
                 self.assertEqual(dict(lines).get("calibration"), expected)
 
+    def test_a_replay_of_measured_bursts_says_that_its_range_lacks_their_noise(self) -> None:
+        for compute, replayed, expected in ("measured", "measured", True), ("measured", "none", False), \
+                                           ("none", "measured", False):
+            self.phases(2, "relay", 1e-3, 8, compute=compute, options=["--record", self.directory / "trace"])
+            summary = self.study("replay", "--compute", replayed, "trace").stderr
+            self.assertEqual("that of the recording is not in the range" in summary, expected, summary)
+
     def test_changes_are_followed_through_files_and_copies(self) -> None:
         def calibration(platform: Path, **settings: object) -> dict:
             return self.phases(2, "relay", 0, 8, 1, platform=platform, settings=settings).json["calibration"]
@@ -152,14 +159,43 @@ class Winners(Calibrated):
         for work, expected in (12e-3, ("within error", False)), (20e-3, ("faster", True)), (3e-3, ("slower", True)):
             self.assertEqual(self.answers("-n", "2,4", "--platform", "site.ini", "PROGRAM", "share", work, 8), expected)
 
+    def test_equal_times_have_no_winner_however_they_round(self) -> None:
+        self.write("odd.ini", SITE.replace(f"high = {HIGH}", "high = 2.32"))
+        steps = ",".join(map(str, range(3, 9)))
+        sweep = self.study("sweep", "-n", 2, "--ppn", 1, "--compute", "none", "--platform", "odd.ini", "--vary",
+                           f"steps={steps}", "--vary", "price.node=1,2", "PROGRAM", "relay", 0, 8, "{steps}").json
+        self.assertEqual([sentence.split(":")[0] for sentence in sweep["answer"]],
+                         6 * ["No machine is clearly the fastest"])
+
+    def test_other_algorithms_or_ranks_have_an_error_of_their_own(self) -> None:
+        # On 4 ranks both barriers have two rounds, and differ by overheads. On 16 they have four and two.
+        vary = ("--platform", "site.ini", "--vary", "collectives.barrier=dissemination,linear", "PROGRAM")
+        self.assertEqual(self.answers("-n", 4, *vary, "share", 0, 8), ("within error", False))
+        self.assertEqual(self.answers("-n", 16, *vary, "share", 0, 8), ("faster", True))
+        # Four ranks pay 2 ms for a second round, and save 1.5 ms. The median error on their 4 ms is 0.8 ms.
+        self.write("narrow.ini", SITE.replace(f"low = {LOW}", "low = 0.9"))
+        self.assertEqual(self.answers("-n", "2,4", "--platform", "narrow.ini", "PROGRAM", "share", 6e-3, 8),
+                         ("within error", False))
+
+    def test_the_error_of_the_calls_that_are_alike_stays_shared(self) -> None:
+        # The barriers differ by 4 ms of their 8, after 100 ms of messages that are the same in both.
+        relay = 25 * "Send - 8 BYTE 1 0 WORLD\nRecv - 8 BYTE 1 0 WORLD\n"
+        answer = 25 * "Recv - 8 BYTE 0 0 WORLD\nSend - 8 BYTE 0 0 WORLD\n"
+        ranks = [f"rank {rank}\nInit\nBarrier WORLD\n{[relay, answer][rank] if rank < 2 else ''}Finalize\n"
+                 for rank in range(16)]
+        self.write("mixed.trace", f"smpi3-trace 1\nranks 16\n{''.join(ranks)}end\n")
+        self.assertEqual(self.answers("--platform", "site.ini", "--vary", "collectives.barrier=dissemination,linear",
+                                      "mixed.trace"), ("faster", True))
+
     def test_measured_compute_has_both_ranges(self) -> None:
-        result = self.study("compare", "-n", 2, "--ppn", 1, "--platform", "site.ini", "--repeat", 3, "--vary",
-                            "network.latency=1s,0.9s", "PROGRAM", "relay", 0, 8)
-        case = result.json["cases"][1]
-        self.assertEqual(case["verdict"], "faster")
-        for key, factors in ("range_seconds", (LOW, HIGH)), ("noise_range_seconds", (1, 1)):
-            for end, factor in zip(case[key], factors):
-                self.assertAlmostEqual(end / case["simulated_seconds"], factor, delta=0.002)
+        for steps in (), ("--steps", 1000):
+            result = self.study("compare", "-n", 2, "--ppn", 1, "--platform", "site.ini", "--repeat", 3, *steps,
+                                "--vary", "network.latency=1s,0.9s", "PROGRAM", "relay", 0, 8, 10000 if steps else 20)
+            case = result.json["cases"][1]
+            self.assertEqual(case["verdict"], "faster")
+            for key, factors in ("range_seconds", (LOW, HIGH)), ("noise_range_seconds", (1, 1)):
+                for end, factor in zip(case[key], factors):
+                    self.assertAlmostEqual(end / case["simulated_seconds"], factor, delta=0.002)
 
     def test_a_deadline_within_the_range_is_doubted(self) -> None:
         result = self.study("sweep", "-n", 2, "--ppn", 1, "--compute", "none", "--platform", "site.ini",

@@ -106,8 +106,9 @@ static void run_in_rounds(const Point *points, int count, int round_size) {
   }
 }
 
-static json_t *run_cases(const Grid *grid, Timing timing, bool wants_page) {
-  bool combines = timing == TIMING_MEASURED && repeats > 1;
+// Runs that --steps cuts short cannot be combined.
+static json_t *run_cases(const Grid *grid, const Job *job, Timing timing) {
+  bool takes_turns = timing == TIMING_MEASURED && repeats > 1, combines = takes_turns && job->steps == 0;
   if (combines) combine_runs(grid);
   int count = grid->count * repeats;
   g_autofree Point *points = g_new(Point, count);
@@ -115,9 +116,9 @@ static json_t *run_cases(const Grid *grid, Timing timing, bool wants_page) {
     points[i] = grid->points[i % grid->count];
     points[i].name = g_strdup_printf("%s-%d", points[i].name, i);
     // Of runs that are combined, a page draws the last.
-    if (wants_page && (!combines || i >= count - grid->count)) prepend_option(&points[i], "--why", NULL);
+    if (job->report_path != NULL && (!combines || i >= count - grid->count)) prepend_option(&points[i], "--why", NULL);
   }
-  run_in_rounds(points, count, combines ? grid->count : count);
+  run_in_rounds(points, count, takes_turns ? grid->count : count);
 
   json_t *cases = json_array();
   for (int which = 0; which < grid->count; which++) {
@@ -151,7 +152,7 @@ static int compare(char **operands) {
   atexit(remove_directory);
   json_auto_t *difference = trace != NULL ? record_and_use(&grid) : NULL;
 
-  json_auto_t *cases = run_cases(&grid, timing, job.report_path != NULL);
+  json_auto_t *cases = run_cases(&grid, &job, timing);
   json_auto_t *comparison = comparison_new(document_texts(job.command), cases, timing);
   if (difference != NULL) add_difference(comparison, difference);
   g_autofree char *text = comparison_text(comparison);

@@ -1,6 +1,7 @@
 // How far to trust a run's time: its range, and what it asks that was not calibrated.
 #include "engine/workers/merge.h"
 #include "report/calibration.h"
+#include "report/kinds.h"
 #include "report/output/figures.h"
 #include "report/run/sections.h"
 
@@ -25,40 +26,13 @@ static void merge(Observer *observer, Merge *merge) {
   range->largest = MAX(range->largest, theirs);
 }
 
-static bool matches(const char *pattern, const char *call) {
-  return g_regex_match_simple(pattern, call, G_REGEX_ANCHORED, 0);
-}
-
-// `is_awaited` says that the call only starts an operation, whose time falls in a later one.
-static Covers kind_of_call(const char *call, bool *is_awaited) {
-  *is_awaited = matches("MPI_(I[a-z]|R(put|get|acc)|.*_init(_c)?$)", call);
-  if (matches("MPI_(I?[bsrBSR]?[Ss]end|I?[mM]?[Rr]ecv|M?[Pp]robe|Psend|Precv)", call)) return COVERS_POINT_TO_POINT;
-  if (matches("MPI_(R?([Pp]ut|[Aa]ccumulate|[Gg]et(_accumulate)?)(_c)?$|Fetch_and_op|Compare_and_swap|"
-              "Win_(fence|flush|lock|unlock|start|complete|wait))",
-              call))
-    return COVERS_ONE_SIDED;
-  if (g_str_has_prefix(call, "MPI_File_")) return COVERS_FILES;
-  g_auto(GStrv) parts = g_regex_split_simple("^MPI_I?|(_init)?(_c)?$", call, 0, 0);
-  g_autofree char *collective = g_strjoinv("", parts);
-  return covers_named(collective);
-}
-
 // Those that take enough of the time to matter.
 static Covers kinds_of_run(const json_t *run) {
-  enum { BITS = 32 };
-  double seconds[BITS] = {0}, awaiting = 0, least = worth_a_caveat * number_at(run, "simulated_seconds");
-  Covers kinds = 0, awaited = 0;
-  size_t index = 0;
-  const json_t *call = NULL;
-  json_array_foreach(json_object_get(run, "calls"), index, call) {
-    bool is_awaited = false;
-    Covers kind = kind_of_call(text_at(call, "name"), &is_awaited);
-    if (matches("MPI_(Wait|Test)", text_at(call, "name"))) awaiting += number_at(call, "seconds");
-    if (is_awaited) awaited |= kind;
-    if (kind != 0 && (seconds[__builtin_ctz(kind)] += number_at(call, "seconds")) > least) kinds |= kind;
-  }
-  if (number_at(json_object_get(run, "time"), "contention_seconds") > least) kinds |= COVERS_MEMORY;
-  return awaiting > least ? kinds | awaited : kinds;
+  KindTimes times = kind_times(run);
+  Covers kinds = 0;
+  for (int bit = 0; bit < MOST_KINDS; bit++)
+    if (times.seconds[bit] > worth_a_caveat * number_at(run, "simulated_seconds")) kinds |= 1U << bit;
+  return kinds;
 }
 
 static json_t *calibration_of_run(const Range *range, const json_t *run) {

@@ -147,6 +147,8 @@ static json_t *headline(const json_t *cases, Timing timing, bool is_partial) {
 static json_t *method(const json_t *cases, Timing timing, size_t repeats, bool is_partial) {
   if (timing == TIMING_UNMEASURED) return json_string("Compute was not measured, so the host's noise plays no part.");
   if (timing == TIMING_RECORDED) return json_string("Every case has the compute times of one recording.");
+  if (json_object_get(json_object_get(json_array_get(cases, 0), "run"), "recorded_command") != NULL)
+    return json_string("The cases replay different traces, and their ranges do not cover the host's noise in those.");
   if (repeats < LEAST_REPEATS) return json_string("Compute was measured, in too few runs to know the host's noise.");
   size_t combined = 0, whole = 0;
   for (size_t i = 0; i < json_array_size(cases); i++) {

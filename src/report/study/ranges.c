@@ -1,12 +1,19 @@
 // Parts each prediction's range by its two causes, and tells which differences the ranges support.
 #include "report/calibration.h"
+#include "report/kinds.h"
 #include "report/study/study.h"
 
 // Margins are floats, so ends that should be equal may differ by this share.
 static const double rounding = 1e-5;
 
 static double seconds_of(const json_t *prediction) { return number_at(prediction, "simulated_seconds"); }
+static double real_at(const json_t *array, size_t index) { return json_real_value(json_array_get(array, index)); }
 
+static double growth_by_steps(const json_t *run) {
+  return number_at(run, "played_seconds") > 0 ? seconds_of(run) / number_at(run, "played_seconds") : 1;
+}
+
+// With --steps, the path is that of the steps that were played.
 static double communication_on_path(const json_t *run) {
   double seconds = 0;
   size_t index = 0;
@@ -14,7 +21,7 @@ static double communication_on_path(const json_t *run) {
   json_array_foreach(json_object_get(json_object_get(run, "critical_path"), "parts"), index, part) {
     if (strcmp(text_at(part, "name"), "compute") != 0) seconds += number_at(part, "seconds");
   }
-  return seconds;
+  return seconds * growth_by_steps(run);
 }
 
 // How far the calibration's error moves that end. A run carries it as one with the host's noise, if there is any, and
@@ -27,12 +34,41 @@ static double error_at(const json_t *run, Timing timing, size_t end) {
   return end == RANGE_LOW ? CLAMP(moved, whole, 0) : CLAMP(moved, 0, whole);
 }
 
+// The brackets keep it exactly at the prediction where there is no noise.
+static double noise_at(const json_t *run, Timing timing, size_t end) {
+  return seconds_of(run) + ((range_end(run, end) - seconds_of(run)) - error_at(run, timing, end));
+}
+
+// Of a tally's name, such as "bcast: binomial".
+static Covers kind_of_algorithm(const char *name) {
+  g_autofree char *collective = g_strndup(name, strcspn(name, ":"));
+  return covers_named(collective);
+}
+
+// Each algorithm that ran, with the mean rank's time in calls of its collective.
+static json_t *algorithms_of(const json_t *run) {
+  KindTimes times = kind_times(run);
+  json_t *algorithms = json_object();
+  const char *name = NULL;
+  const json_t *count = NULL;
+  json_object_foreach(json_object_get(json_object_get(run, "tallies"), "algorithms"), name, count) {
+    Covers kind = kind_of_algorithm(name);
+    if (kind != 0)
+      json_object_set_new(algorithms, name, json_real(times.seconds[__builtin_ctz(kind)] * growth_by_steps(run)));
+  }
+  return algorithms;
+}
+
 json_t *ranges_from_run(const json_t *run, Timing timing, json_t *noise) {
-  double low = error_at(run, timing, RANGE_LOW), high = error_at(run, timing, RANGE_HIGH);
-  if (noise == NULL) noise = json_pack("[ff]", range_end(run, RANGE_LOW) - low, range_end(run, RANGE_HIGH) - high);
-  return json_pack("{s[ff] so sO?}", "range_seconds", MAX(json_real_value(json_array_get(noise, RANGE_LOW)) + low, 0),
-                   json_real_value(json_array_get(noise, RANGE_HIGH)) + high, "noise_range_seconds", noise,
-                   "calibration", json_object_get(run, "calibration"));
+  json_t *range = noise == NULL || timing != TIMING_MEASURED
+                      ? json_pack("[ff]", range_end(run, RANGE_LOW), range_end(run, RANGE_HIGH))
+                      : json_pack("[ff]", MAX(real_at(noise, RANGE_LOW) + error_at(run, timing, RANGE_LOW), 0),
+                                  real_at(noise, RANGE_HIGH) + error_at(run, timing, RANGE_HIGH));
+  if (noise == NULL) noise = json_pack("[ff]", noise_at(run, timing, RANGE_LOW), noise_at(run, timing, RANGE_HIGH));
+  json_t *calibration = json_object_get(run, "calibration");
+  return json_pack("{sO* sO* so so sO? so*}", "ranks", json_object_get(run, "ranks"), "nodes",
+                   json_object_get(run, "nodes"), "range_seconds", range, "noise_range_seconds", noise, "calibration",
+                   calibration, "algorithms", number_at(calibration, "error") > 0 ? algorithms_of(run) : NULL);
 }
 
 static bool share_error(const json_t *one, const json_t *other) {
@@ -46,12 +82,40 @@ static double time_at(const json_t *prediction, size_t error, size_t noise) {
   return range_end(prediction, error) - noise_end(prediction, error) + noise_end(prediction, noise);
 }
 
+// The time that the calibration's error bears on.
+static double communication_of(const json_t *prediction) {
+  const json_t *calibration = json_object_get(prediction, "calibration");
+  double width = MAX(number_at(calibration, "high"), 1) - MIN(number_at(calibration, "low"), 1);
+  return width > 0 ? (time_at(prediction, RANGE_HIGH, RANGE_LOW) - time_at(prediction, RANGE_LOW, RANGE_LOW)) / width
+                   : 0;
+}
+
+// The part of it that the other does not have, and whose error is therefore its own.
+static double own_communication(const json_t *prediction, const json_t *other) {
+  if (number_at(prediction, "ranks") != number_at(other, "ranks") ||
+      number_at(prediction, "nodes") != number_at(other, "nodes"))
+    return communication_of(prediction);
+  double own = 0;
+  Covers counted = 0;
+  const char *name = NULL;
+  const json_t *seconds = NULL;
+  json_object_foreach(json_object_get(prediction, "algorithms"), name, seconds) {
+    if (json_object_get(json_object_get(other, "algorithms"), name) != NULL || counted & kind_of_algorithm(name))
+      continue;
+    counted |= kind_of_algorithm(name);
+    own += json_real_value(seconds);
+  }
+  return MIN(own, communication_of(prediction));
+}
+
 bool is_surely_faster(const json_t *prediction, const json_t *other) {
   if (noise_end(prediction, RANGE_HIGH) >= noise_end(other, RANGE_LOW)) return false;
   if (!share_error(prediction, other)) return range_end(prediction, RANGE_HIGH) < range_end(other, RANGE_LOW);
   for (size_t error = RANGE_LOW; error <= RANGE_HIGH; error++)
     if (time_at(prediction, error, RANGE_HIGH) > (1 + rounding) * time_at(other, error, RANGE_LOW)) return false;
-  return true;
+  double own = MAX(own_communication(prediction, other), own_communication(other, prediction));
+  return seconds_of(other) - seconds_of(prediction) >
+         own * number_at(json_object_get(prediction, "calibration"), "error");
 }
 
 // Of the predictions that lie outside, the one that asks the most is quoted.
@@ -76,8 +140,10 @@ json_t *calibration_sentence(const json_t *predictions) {
   if (uncalibrated > 0)
     g_string_printf(text, "For %zu of %zu times the platform is not calibrated, so their error is unknown.",
                     uncalibrated, timed);
-  if (doubted > 0)
-    g_string_append_printf(text, "%sFor %zu of %zu times the calibration does not say all (%s).",
+  if (doubted == timed)
+    g_string_printf(text, "The calibration does not vouch for these times (%s).", longest);
+  else if (doubted > 0)
+    g_string_append_printf(text, "%sThe calibration does not vouch for %zu of %zu times (%s).",
                            text->len > 0 ? " " : "", doubted, timed, longest);
   return json_string(text->str);
 }

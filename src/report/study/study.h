@@ -30,12 +30,13 @@ static inline double noise_end(const json_t *prediction, size_t end) {
   return json_number_value(json_array_get(json_object_get(prediction, "noise_range_seconds"), end));
 }
 
-// A prediction's "range_seconds", "noise_range_seconds" and "calibration", from its run. It takes the reference to
-// `noise`, which is the range for the host's noise if repeats have shown it, or else NULL.
+// The members of a prediction that say how far to trust it, from its run. It takes the reference to `noise`, which is
+// the range for the host's noise if repeats have shown it, or else NULL.
 json_t *ranges_from_run(const json_t *run, Timing timing, json_t *noise);
 
 // Whether it takes less time than the other wherever in their ranges the truth lies. Predictions that rest on one
-// calibration share its error, so they are compared low end with low end and high with high.
+// calibration share its error, so they are compared low end with low end and high with high. Where they differ in
+// ranks, nodes or algorithms, they must also lie further apart than the median error on that communication.
 bool is_surely_faster(const json_t *prediction, const json_t *other);
 
 // Says in one sentence, or with NULL, where the predictions lack a calibration or lie outside theirs.
