@@ -14,8 +14,8 @@
 enum { WINDOW = 64, SAMPLES = 5, KERNEL_SAMPLES = 101, LEAST_ROUNDS = 4, MOST_ROUNDS = 1000, BUFFER_BYTES = 32 << 20 };
 enum { VICTIM_NODES = 8, WINDOW_BYTES = 1 << 20, MEMORY_BYTES = 1 << 30 };
 
-static int rank, ranks, ranks_per_node, largest = 4 << 20;
-static double budget = 0.05;
+static int rank, ranks, ranks_per_node;
+static double largest = 4 << 20, budget = 0.05;
 static char *outgoing, *incoming;
 
 // ---- The loops. Each returns this rank's time for one round, and is one that `smpi3 calibrate` simulates.
@@ -59,6 +59,29 @@ static double stream(const Team *team) {
 static double after_barrier(const Team *team) {
   MPI_Barrier(team->comm);
   return MPI_Wtime();
+}
+
+static double barrier(const Team *team) {
+  double began = MPI_Wtime();
+  return after_barrier(team) - began;
+}
+
+static double bcast(const Team *team) {
+  double began = after_barrier(team);
+  MPI_Bcast(incoming, team->bytes, MPI_BYTE, 0, team->comm);
+  return MPI_Wtime() - began;
+}
+
+static double reduce(const Team *team) {
+  double began = after_barrier(team);
+  MPI_Reduce(outgoing, incoming, team->bytes / 4, MPI_FLOAT, MPI_SUM, 0, team->comm);
+  return MPI_Wtime() - began;
+}
+
+static double allgather(const Team *team) {
+  double began = after_barrier(team);
+  MPI_Allgather(outgoing, team->bytes, MPI_BYTE, incoming, team->bytes, MPI_BYTE, team->comm);
+  return MPI_Wtime() - began;
 }
 
 static double allreduce(const Team *team) {
@@ -130,6 +153,9 @@ typedef struct {
 static const Benchmark PINGPONG = {"pingpong", pingpong, 2, 4, 0, 0}, STREAM = {"stream", stream, 8, 4, 0, 0},
                        ALLREDUCE = {"allreduce", allreduce, 8, 4, 0, 0}, ALLTOALL = {"alltoall", alltoall, 8, 4, 0, 0},
                        VICTIM = {"victim", victim, 2, 128 << 10, BUFFER_BYTES / VICTIM_NODES, 0};
+static const Benchmark BARRIER = {"barrier", barrier, 2, 1, 1, 0}, BCAST = {"bcast", bcast, 8, 4, 0, 0},
+                       REDUCE = {"reduce", reduce, 8, 4, 0, 0}, ALLGATHER = {"allgather", allgather, 8, 4, 0, 0};
+static const Benchmark *const COLLECTIVES[] = {&BARRIER, &BCAST, &REDUCE, &ALLREDUCE, &ALLGATHER, &ALLTOALL, NULL};
 static const Benchmark ONE_SIDED[] = {{"put_latency", put_latency, 8, 8, WINDOW_BYTES, 1},
                                       {"put_bw", put_rate, 8, 8, WINDOW_BYTES / WINDOW, 1},
                                       {"fop_latency", atomic_latency, 2, 8, 8, 1},
@@ -161,8 +187,9 @@ static double typical_time(const Benchmark *benchmark, const Team *team) {
   double affordable = (LEAST_ROUNDS + 1) * budget / SAMPLES / (MPI_Wtime() - began + 1e-9);
   int rounds = affordable < LEAST_ROUNDS ? LEAST_ROUNDS : affordable > MOST_ROUNDS ? MOST_ROUNDS : (int)affordable;
   MPI_Bcast(&rounds, 1, MPI_INT, 0, team->comm);
-  for (int sample = 0; sample < SAMPLES; sample++) samples[sample] = mean_time(benchmark, team, rounds);
-  return median(samples, SAMPLES);
+  int count = budget > 0 ? SAMPLES : 1;
+  for (int sample = 0; sample < count; sample++) samples[sample] = mean_time(benchmark, team, rounds);
+  return median(samples, count);
 }
 
 // All ranks call it. Those that take part lie evenly on `nodes` nodes, and rank 0 is always one of them.
@@ -172,7 +199,7 @@ static void measure(const Benchmark *benchmark, int takes_part, int nodes, const
   if (!takes_part) return;
   MPI_Comm_rank(team.comm, &team.rank);
   MPI_Comm_size(team.comm, &team.size);
-  int blocks = benchmark == &STREAM ? WINDOW : benchmark == &ALLTOALL ? team.size : 1;
+  int blocks = benchmark == &STREAM ? WINDOW : benchmark == &ALLTOALL || benchmark == &ALLGATHER ? team.size : 1;
   int most = benchmark->most > 0 ? benchmark->most : BUFFER_BYTES / blocks;
   if (benchmark->has_window) {
     void *base = NULL;
@@ -182,8 +209,8 @@ static void measure(const Benchmark *benchmark, int takes_part, int nodes, const
   for (team.bytes = benchmark->least; team.bytes <= largest && team.bytes <= most; team.bytes *= benchmark->factor) {
     double seconds = typical_time(benchmark, &team);
     if (rank == 0)
-      printf("%s,%d,%d,%s,%d,%.5g,us,1\n", benchmark->name, nodes, team.size / nodes, between, team.bytes,
-             seconds * 1e6);
+      printf("%s,%d,%d,%s,%d,%.5g,us,1\n", benchmark->name, nodes, team.size / nodes, between,
+             benchmark == &BARRIER ? 0 : team.bytes, seconds * 1e6);
   }
   if (benchmark->has_window) {
     MPI_Win_unlock_all(team.window);
@@ -236,8 +263,6 @@ static void measure_within_node(void) {
     measure(&PINGPONG, rank == 0 || rank == partner, 1, levels[level]);
     measure(&STREAM, rank == 0 || rank == partner, 1, levels[level]);
   }
-  measure(&ALLREDUCE, rank < ranks_per_node, 1, "");
-  measure(&ALLTOALL, rank < ranks_per_node, 1, "");
 }
 
 static void measure_between_nodes(int nodes) {
@@ -248,9 +273,17 @@ static void measure_between_nodes(int nodes) {
     measure(&ONE_SIDED[index], node < 2 && seat == 0, 2, "");
   int crowd = nodes < VICTIM_NODES ? nodes : VICTIM_NODES;
   if (crowd >= 4) measure(&VICTIM, node < crowd && seat == 0, crowd, "");
-  for (int count = 2; count <= nodes; count *= 2) {
-    measure(&ALLREDUCE, node < count && seat == 0, count, "");
-    measure(&ALLTOALL, node < count && seat == 0, count, "");
+}
+
+// On 1, 2, 4 and so on of the nodes, and on all. Full nodes show whether an algorithm is node-aware, and one rank on
+// each shows the network alone.
+static void measure_collectives(int nodes) {
+  for (int power = ranks_per_node > 1 ? 1 : 2; power < 2 * nodes; power *= 2) {
+    int count = power < nodes ? power : nodes, is_among = rank < count * ranks_per_node;
+    for (int index = 0; COLLECTIVES[index] != NULL; index++) measure(COLLECTIVES[index], is_among, count, "");
+    if (count == 1 || ranks_per_node == 1) continue;
+    measure(&ALLREDUCE, is_among && rank % ranks_per_node == 0, count, "");
+    measure(&ALLTOALL, is_among && rank % ranks_per_node == 0, count, "");
   }
 }
 
@@ -329,15 +362,22 @@ static void measure_memory(int cores) {
   MPI_Comm_free(&comm);
 }
 
+// Or -1, for a text such as "4M".
+static double number_in(const char *text) {
+  char *end = NULL;
+  double number = strtod(text, &end);
+  return end > text && *end == '\0' && number >= 0 ? number : -1;
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   int on_host = argc > 1 && strcmp(argv[1], "--host") == 0;
-  if (argc > 1 && !on_host) largest = (int)strtol(argv[1], NULL, 10);
-  if (argc > 2) budget = strtod(argv[2], NULL);
+  if (argc > 1 && !on_host) largest = number_in(argv[1]);
+  if (argc > 2) budget = number_in(argv[2]);
   outgoing = malloc(BUFFER_BYTES), incoming = malloc(BUFFER_BYTES);
-  if (outgoing == NULL || incoming == NULL || largest < 4 || (ranks < 2 && !on_host)) {
+  if (outgoing == NULL || incoming == NULL || largest < 4 || budget < 0 || (ranks < 2 && !on_host)) {
     if (rank == 0) fputs("usage: probe [LARGEST_BYTES [SECONDS]] on 2 ranks or more, or probe --host\n", stderr);
     MPI_Abort(MPI_COMM_WORLD, 2);
     return 2;
@@ -352,6 +392,7 @@ int main(int argc, char **argv) {
     measure_memory(cores < ranks_per_node ? cores : ranks_per_node);
   if (!on_host && ranks_per_node > 1) measure_within_node();
   if (!on_host && ranks > ranks_per_node) measure_between_nodes(ranks / ranks_per_node);
+  if (!on_host) measure_collectives(ranks / ranks_per_node);
   free(outgoing), free(incoming);
   MPI_Finalize();
   return 0;

@@ -195,12 +195,21 @@ class Fitting(Calibrating):
         settings = {**layout, **{key: f"{number}{unit}" for key, (number, unit) in known.items()}}
         probed = harness.run(harness.build("examples/probe.c"), 32, args=(1 << 17, 0), settings=settings,
                              options=("--fold-memory",)).stdout
-        description = self.fit(probed, *harness.set_options(layout))
+        # Several full nodes are costly to fit, and so they are predicted.
+        crowded = re.compile(r"(?m)^(?:(?:barrier|bcast|reduce|allgather),1|(?!stream)\w+,[248],4),.*\n")
+        checked = self.write(probed.splitlines(True)[0] + "".join(crowded.findall(probed)), "checked.csv")
+        description = self.fit(crowded.sub("", probed), "--check", checked, *harness.set_options(layout))
+        self.assertEqual({row["benchmark"] for row in self.rows if row["nodes"] + row["ranks_per_node"] == "84"},
+                         {"barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall"})
         for key, (number, unit) in known.items():
             self.assert_value(description, key, number, unit, 0.1)
         self.assertLess(max(abs(float(row["ratio"]) - 1) for row in self.rows), 0.05)
         self.assertRegex(self.fitted, r"shape = 2x4  # given with --set")
         self.assertRegex(self.fitted, r"# speed stays 1; not measured")
+
+    def test_the_probe_refuses_what_is_no_number(self):
+        for args in ("4M",), (1024, "1s"):
+            self.assertIn("usage", harness.run(harness.build("examples/probe.c"), 2, args, status=2).stderr)
 
     def test_a_ping_pong_from_a_formula_gives_its_steps_and_says_what_it_leaves_open(self):
         sizes = [1 << power for power in range(23)]
