@@ -7,6 +7,7 @@ enum { MOST_SERIES = 2000, MOST_SIZES = 2000, MOST_REPEATS = 1000, MOST_NOTES = 
 #define LARGEST_MESSAGE ((Bytes)G_MAXINT)
 #define LONGEST_SECONDS 600.0
 #define SHORTEST_SECONDS 1e-10
+#define DOUBTFUL_SPREAD 1.5 // between the first and the last tenth of a size's repeats
 
 const char *const sharing_names[] = {"", "cache", "numa", "socket", "node", "switch", "group", "network", NULL};
 
@@ -123,4 +124,20 @@ void measurements_note(Measurements *all, const char *format, ...) {
   va_end(arguments);
   if (g_ptr_array_find_with_equal_func(all->notes, note, g_str_equal, NULL)) return;
   g_ptr_array_add(all->notes, g_strdup(all->notes->len < MOST_NOTES ? note : "and more is left out"));
+}
+
+void measurements_doubt_repeats(Measurements *all) {
+  EACH_SERIES(series, all->series) {
+    g_autoptr(GArray) ratios = g_array_new(false, false, sizeof(double));
+    EACH_POINT(point, series) {
+      double ratio = quantile_of_sorted(point->repeats, 0.9) / quantile_of_sorted(point->repeats, 0.1);
+      if (point->repeats->len > 1) g_array_append_val(ratios, ratio);
+    }
+    if (ratios->len > 0 && quantile(ratios, 0.5) > DOUBTFUL_SPREAD)
+      measurements_note(all,
+                        "%s: the repeats of %s on %dx%d ranks differ by %.0f%%, and their median counts; if they were "
+                        "placed differently, give each its own file and @",
+                        series->origin, series->is.name, node_count(&series->is),
+                        MIN(series->is.ranks_per_node, series->is.ranks), 100 * (quantile(ratios, 0.5) - 1));
+  }
 }

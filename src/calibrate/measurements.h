@@ -130,6 +130,8 @@ bool measurements_add(Measurements *all, const Experiment *experiment, Bytes byt
                       GError **error);
 bool measurements_add_kernel(Measurements *all, const char *name, bool on_host, double seconds, GError **error);
 void measurements_note(Measurements *all, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// Notes each series whose repeats lie so far apart that they may be of different runs.
+void measurements_doubt_repeats(Measurements *all);
 
 // It sorts the values, which are doubles. `share` is 0.5 for the median.
 double quantile(GArray *values, double share);

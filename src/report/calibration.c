@@ -21,6 +21,8 @@ static json_t *outside_of(const Settings *settings, Extent extent) {
   Covers asked = extent.kinds | (settings->placement.buffers == BUFFERS_ON_GPU ? COVERS_GPU : 0);
   g_autofree char *lacking = covers_text(asked & ~covers);
   if (covers != 0 && lacking[0] != '\0') json_array_append_new(outside, json_sprintf("%s (not measured)", lacking));
+  if (covers & covers_named("gpu-only") && !(asked & COVERS_GPU) && asked & ~(COVERS_MEMORY | COVERS_FILES))
+    json_array_append_new(outside, json_string("buffers on the host (not measured)"));
   return outside;
 }
 

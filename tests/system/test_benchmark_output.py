@@ -96,6 +96,18 @@ class Meanings(Checking):
             self.assertEqual([round(time, 3) for time in self.column("measured_us", text, "")], [1, 20])
         self.assertIn("does not fit", self.calibrate(NETPIPE_FILE.replace("50000", "40000"), status=2).stderr)
 
+    def test_pairs_that_are_fewer_than_the_job_had_a_launch_of_their_own(self):
+        text = osu("Latency", "Avg Latency(us)", "8 1.00") + osu("Allreduce Latency", "Avg Latency(us)", "8 5.00")
+        for head, placement, expected in (("", "@4x8", [2, 4]), ("", "@1x8", [1, 1]),
+                                          ("SLURM_NNODES=4\nSLURM_NTASKS=32\n", "", [2, 4]),
+                                          ("SLURM_NNODES=1\nSLURM_NTASKS=8\n", "", [1, 1])):
+            self.assertEqual(self.column("nodes", head + text, placement), expected, head + placement)
+
+    def test_repeats_that_lie_far_apart_are_doubted(self):
+        for second, is_doubted in ("8 1.20", False), ("8 0.30", True):
+            self.calibrate("".join(osu("Latency", "Avg Latency(us)", row) for row in ("8 1.00", second)), "")
+            self.assertEqual("if they were placed differently" in self.result.stderr, is_doubted)
+
     def test_tables_and_csv_may_share_a_file(self):
         self.assertEqual(self.column("measured_us", as_csv("bcast", 8) + intel("Bcast")), [1, 2])
 

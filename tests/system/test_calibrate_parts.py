@@ -142,6 +142,49 @@ class Reading(Parts):
                 self.assertIn(expected, self.result.stderr)
 
 
+class Vouching(Parts):
+    """What the fitted platform's [calibration] says."""
+    BASE = {"low": "0.9", "high": "1.2", "error": "0.050", "nodes": "8", "ranks_per_node": "4", "bytes": "1MiB",
+            "covers": "point-to-point, allreduce"}
+    HEADING = "benchmark,nodes,ranks_per_node,bytes,value,unit\n"
+
+    def calibration(self, rows: str, *words: object) -> dict[str, str]:
+        self.fitted = self.directory / "fitted.ini"
+        smpi3("calibrate", self.write("rows.csv", self.HEADING + rows), "-o", self.fitted, *words)
+        return dict(re.findall(r"(?m)^(\w+) = (.*)", self.fitted.read_text().split("[calibration]")[1]))
+
+    def base(self) -> Path:
+        return self.write("base.ini", "".join(f"calibration.{key} = {value}\n" for key, value in self.BASE.items()))
+
+    def test_parts_add_to_a_calibrated_base_and_messages_replace_it(self) -> None:
+        for row, kind in ("memory,1,16,0,90,GB/s", "memory"), ("put_latency,2,1,8,3,us", "one-sided"):
+            self.assertEqual(self.calibration(row, "--platform", self.base()),
+                             {**self.BASE, "covers": f"point-to-point, {kind}, allreduce"})
+        self.assertEqual(self.calibration("pingpong,2,1,8,3,us", "--platform", self.base()),
+                         {"nodes": "2", "ranks_per_node": "1", "bytes": "8B", "covers": "point-to-point"})
+
+    def test_cores_that_only_used_memory_vouch_for_no_messages(self) -> None:
+        self.assertEqual(self.calibration("memory,1,16,0,90,GB/s\npingpong,2,1,8,3,us")["ranks_per_node"], "1")
+
+    def test_gpus_alone_do_not_vouch_for_the_host(self) -> None:
+        self.calibration("nccl_allreduce,2,1,8,30,us", *GPUS)
+        for buffers, is_outside in ("host", True), ("gpu", False):
+            result = smpi3("bench", "allreduce", "auto", "-n", 2, "--ppn", 1, "--sizes", 8, "--platform", self.fitted,
+                           "--set", f"placement.buffers={buffers}")
+            self.assertEqual("outside it: buffers on the host" in result.stderr, is_outside, result)
+
+    def test_a_check_counts_the_times_within_their_range(self) -> None:
+        time = float(self.check(self.HEADING + "pingpong,2,1,8,1,us")[0]["simulated_us"])
+        rows = [f"pingpong/{factor},2,1,8,{factor * time},us\n" for factor in (0.85, 0.95, 1.15, 1.18, 1.25)]
+        self.check(self.HEADING + "".join(rows), "--platform", self.base())
+        self.assertIn("hold 3 of the 5", self.result.stdout)
+
+    def test_the_calibration_cannot_be_set(self) -> None:
+        rows = self.write("rows.csv", self.HEADING + "pingpong,2,1,8,3,us")
+        self.assertIn("is what a fit finds", smpi3("calibrate", rows, "--set", "calibration.nodes=9", "-o",
+                                                   self.directory / "fitted.ini", status=2).stderr)
+
+
 class Recovering(Parts):
     """A simulated cluster is measured by programs that share no code with the fit's loops."""
 

@@ -68,19 +68,26 @@ bool table_set_type(Reader *reader, const char *name) {
   return table_leave_out(reader, reason);
 }
 
+// Pairs that are fewer than the job's ranks had a launch of their own, on two nodes if there were two.
+static int ranks_on_a_node(const Reader *reader, int ranks) {
+  const Setup *setup = &reader->input->setup;
+  if (reader->table.is_split && setup->nodes > 1 && ranks < setup->nodes * setup->ranks_per_node) return ranks / 2;
+  if (setup->nodes > 0) return setup->ranks_per_node;
+  if (reader->job_nodes == 1) return ranks;
+  if (reader->job_nodes > 0 && ranks == reader->job_ranks) return (ranks - 1) / reader->job_nodes + 1;
+  return reader->table.is_split ? ranks / 2 : setup->usual_ranks_per_node;
+}
+
 // The operand's word comes first, then the job script's, then --ppn.
 bool table_place(Reader *reader, GError **error) {
   const Setup *setup = &reader->input->setup;
   Experiment *experiment = &reader->table.experiment;
-  bool is_split = reader->table.is_split;
-  if (experiment->ranks == 0) experiment->ranks = is_split ? 2 : setup->nodes * setup->ranks_per_node;
+  if (experiment->ranks == 0) experiment->ranks = reader->table.is_split ? 2 : setup->nodes * setup->ranks_per_node;
   if (experiment->ranks == 0) experiment->ranks = reader->job_ranks;
-  int job_ranks = experiment->ranks + reader->table.waiting, each = setup->ranks_per_node;
-  if (setup->nodes > 0 && job_ranks > setup->nodes * each)
-    return refuse(error, "the job had %d ranks, which is more than @%dx%d", job_ranks, setup->nodes, each);
-  if (each == 0 && reader->job_nodes > 0 && job_ranks == reader->job_ranks)
-    each = (job_ranks - 1) / reader->job_nodes + 1;
-  if (each == 0) each = is_split ? job_ranks / 2 : setup->usual_ranks_per_node;
+  int job_ranks = experiment->ranks + reader->table.waiting, each = ranks_on_a_node(reader, job_ranks);
+  if (setup->nodes > 0 && job_ranks > setup->nodes * setup->ranks_per_node)
+    return refuse(error, "the job had %d ranks, which is more than @%dx%d", job_ranks, setup->nodes,
+                  setup->ranks_per_node);
   experiment->ranks_per_node = each;
   experiment->between = setup->between;
   if (experiment->ranks > 0 && (each > 0 || setup->between != SHARE_UNSAID)) return true;

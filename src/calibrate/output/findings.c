@@ -39,7 +39,11 @@ static char *remark_on(const Fit *fit, const Parameter *parameter) {
     g_string_append(text, "at the limit of what the machine can have; ");
   else if (parameter->tied_with != NULL)
     g_string_printf(text, "trades against %s; ", parameter->tied_with->kind->name);
-  if (parameter->verdict != VERDICT_DETERMINED) g_string_append_printf(text, "needs %s", parameter->kind->advice);
+  // A cost or limit that the base lacks may have been sought where it shows, and not found.
+  bool is_absent = parameter->start.pieces[0].value == 0 && !parameter_has_moved(fit, parameter);
+  if (parameter->verdict != VERDICT_DETERMINED)
+    g_string_append_printf(text, "%s %s", is_absent ? "no sign of it; it would show in" : "needs",
+                           parameter->kind->advice);
   append_causes(text, fit, parameter);
   return g_string_free(text, false);
 }

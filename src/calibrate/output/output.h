@@ -26,6 +26,23 @@ typedef struct {
 // One for each key that was open to the fit.
 GArray *findings_of(const Fit *fit);
 
+// What the fitted platform's [calibration] says.
+typedef struct {
+  ErrorFactors range;       // both 0 if it is not known
+  double error, line_error; // the latter is negative if no line could be drawn
+  bool is_of_base;          // those three
+  int nodes, ranks_per_node;
+  Bytes bytes;
+  Covers covers;
+  bool extends_base; // whose measurements count too
+} Trust;
+
+Trust trust_of(const Fit *fit);
+
+static inline const char *sharing_of(const Series *series) {
+  return is_pair(&series->is) ? sharing_names[series->shared] : "";
+}
+
 // "120 points: median error 3.1%, 90th percentile 12%", or NULL if there is none.
 char *errors_text(const Fit *fit, bool fitted);
 

@@ -68,33 +68,29 @@ static void append_finding(GString *text, const Finding *finding, const char *ba
     append_line(text, "# %s stays %s; not measured: %s", finding->key->name, base_value, remark);
 }
 
+static void append_error(GString *text, const Judgement *judgement, const Trust *trust) {
+  if (trust->is_of_base)
+    g_string_append(text, "# As the base's calibration found.\n");
+  else
+    g_string_append_printf(text, "# From a fit without %s, which then predicted their %d points.\n", judgement->runs,
+                           judgement->points);
+  g_string_append_printf(text, "low = %.3g\nhigh = %.3g\nerror = %.3f\n", trust->range.low, trust->range.high,
+                         trust->error);
+  if (trust->line_error >= 0) g_string_append_printf(text, "line_error = %.3f\n", trust->line_error);
+}
+
+// Without any series, the base's calibration stands as it is.
 static void append_calibration(GString *text, const Fit *fit) {
-  int nodes = 0, ranks_per_node = 0;
-  Bytes bytes = 0;
-  Covers covers = 0;
-  EACH_SERIES(series, fit->measurements->series) {
-    const Experiment *is = &series->is;
-    if (is->checks) continue;
-    covers |= (series->on_gpus ? COVERS_GPU : 0) |
-              (is->loop == LOOP_COLLECTIVE  ? covers_named(collective_name(is->collective))
-               : is->loop == LOOP_ONE_SIDED ? COVERS_ONE_SIDED
-               : is->loop == LOOP_MEMORY    ? COVERS_MEMORY
-                                            : COVERS_POINT_TO_POINT);
-    nodes = MAX(nodes, node_count(is));
-    ranks_per_node = MAX(ranks_per_node, MIN(is->ranks_per_node, is->ranks));
-    if (is->loop != LOOP_MEMORY) bytes = MAX(bytes, point_at(series, series->points->len - 1)->bytes);
-  }
-  if (nodes == 0 || fit->is_unfinished) return;
-  const Judgement *judgement = &fit->judgement;
+  if (fit->subjects->len == 0 || fit->is_unfinished) return;
+  Trust trust = trust_of(fit);
   g_string_append(text, "\n[calibration]\n");
-  if (judgement->points > 0)
-    g_string_append_printf(
-        text, "# From a fit without %s, which then predicted their %d points.\nlow = %.3g\nhigh = %.3g\nerror = %.3f\n",
-        judgement->runs, judgement->points, judgement->low, judgement->high, judgement->error);
-  if (judgement->line_points > 0) g_string_append_printf(text, "line_error = %.3f\n", judgement->line_error);
-  g_autofree char *size = size_text(bytes), *kinds = covers_text(covers);
-  g_string_append_printf(text, "nodes = %d\nranks_per_node = %d\nbytes = %s\ncovers = %s\n", nodes, ranks_per_node,
-                         size, kinds);
+  if (trust.range.high > 0) append_error(text, &fit->judgement, &trust);
+  g_autofree char *size = size_text(trust.bytes), *kinds = covers_text(trust.covers);
+  g_string_append_printf(text, "nodes = %d\nranks_per_node = %d\nbytes = %s\ncovers = %s\n", trust.nodes,
+                         trust.ranks_per_node, size, kinds);
+  g_auto(GStrv) changed = platform_changed_keys(fit->platform);
+  g_autofree char *list = g_strjoinv(", ", changed);
+  if (trust.extends_base && list[0] != '\0') g_string_append_printf(text, "changed = %s\n", list);
 }
 
 char *fit_as_platform(const Fit *fit, const char *path, const char *rules, const char *description) {

@@ -3,10 +3,7 @@
 #include "models/platform/units.h"
 #include "report/output/figures.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-enum { RESIDUALS_FORMAT = 1 };
 
 static double error_of(const Point *point) { return point->simulated / point->seconds - 1; }
 
@@ -21,15 +18,6 @@ char *errors_text(const Fit *fit, bool fitted) {
   if (errors->len == 0) return NULL;
   return g_strdup_printf("%u points: median error %.1f%%, 90th percentile %.1f%%", errors->len, quantile(errors, 0.5),
                          quantile(errors, 0.9));
-}
-
-static const char *metric_of(const Series *series) {
-  static const char *const names[] = {"t_avg", "t_max", "t_median"};
-  return series->is.loop <= LOOP_TWO_WAY ? "t" : names[series->is.statistic];
-}
-
-static const char *sharing_of(const Series *series) {
-  return is_pair(&series->is) ? sharing_names[series->shared] : "";
 }
 
 static void add_series_row(Table *table, const Series *series) {
@@ -52,6 +40,19 @@ static void add_series_row(Table *table, const Series *series) {
   table_cell(table, "%s", size);
 }
 
+static void append_hits(GString *text, const Fit *fit) {
+  Trust trust = trust_of(fit);
+  int checked = 0, held = 0;
+  EACH_SERIES(series, fit->measurements->series) EACH_POINT(point, series) {
+    if (!series->is.checks || !series->is_simulated) continue;
+    checked++;
+    held +=
+        point->seconds >= trust.range.low * point->simulated && point->seconds <= trust.range.high * point->simulated;
+  }
+  if (checked > 0 && trust.range.high > 0)
+    g_string_append_printf(text, "Their ranges hold %d of the %d checked times\n", held, checked);
+}
+
 static void append_errors(GString *text, const Fit *fit) {
   g_autoptr(GPtrArray) table = table_new();
   table_row(table);
@@ -61,9 +62,15 @@ static void append_errors(GString *text, const Fit *fit) {
   g_autofree char *fitted = errors_text(fit, true), *others = errors_text(fit, false);
   if (fitted != NULL) g_string_append_printf(text, "Fitted to %s\n", fitted);
   if (others != NULL) g_string_append_printf(text, "Predicted %s\n", others);
+  append_hits(text, fit);
 }
 
-static void append_judgement(GString *text, const Judgement *judgement) {
+static void append_judgement(GString *text, const Fit *fit) {
+  const Judgement *judgement = &fit->judgement;
+  if (trust_of(fit).is_of_base && fit->subjects->len > 0) {
+    g_string_append(text, "\nThis adds to the base's calibration, whose error and range stand.\n");
+    return;
+  }
   if (judgement->points == 0) return;
   g_string_append_printf(text, "\nA fit without %s predicts their %d points:\n  median error %.1f%%", judgement->runs,
                          judgement->points, 100 * judgement->error);
@@ -110,7 +117,7 @@ char *fit_as_report(const Fit *fit) {
   GString *text = g_string_new(fit->is_partial ? "These results are partial: the calibration was interrupted.\n" : "");
   append_errors(text, fit);
   if (!has_fitted(fit)) return g_string_free(text, false);
-  append_judgement(text, &fit->judgement);
+  append_judgement(text, fit);
   append_algorithms(text, fit);
   g_autoptr(GArray) findings = findings_of(fit);
   append_findings(text, findings, VERDICT_DETERMINED, "Determined:");
@@ -118,52 +125,4 @@ char *fit_as_report(const Fit *fit) {
   append_findings(text, findings, VERDICT_UNCERTAIN, "Not determined; other values fit about as well:");
   append_findings(text, findings, VERDICT_UNMEASURED, "Not measured; the base platform's values stand:");
   return g_string_free(text, false);
-}
-
-// From the fit's own judgement, or else the platform's. The cells are empty where neither is known.
-static void add_range(Table *table, const Fit *fit, double seconds) {
-  const Settings *base = platform_settings(fit->platform);
-  ErrorFactors factors = fit->subjects->len > 0  ? (ErrorFactors){fit->judgement.low, fit->judgement.high}
-                         : has_known_error(base) ? error_factors(base)
-                                                 : (ErrorFactors){0, 0};
-  if (seconds * factors.high == 0) {
-    table_cells(table, (const char *[]){"", "", NULL});
-    return;
-  }
-  table_cell(table, "%.6g", seconds * factors.low * 1e6);
-  table_cell(table, "%.6g", seconds * factors.high * 1e6);
-}
-
-char *fit_as_residuals(const Fit *fit) {
-  g_autoptr(GPtrArray) table = table_new();
-  table_row(table);
-  table_cells(table, (const char *[]){"benchmark", "algorithm", "nodes", "ranks_per_node", "between", "bytes", "metric",
-                                      "measured_us", "simulated_us", "ratio", "repeats", "use", "format", "low_us",
-                                      "high_us", NULL});
-  EACH_SERIES(series, fit->measurements->series) EACH_POINT(point, series) {
-    const Experiment *is = &series->is;
-    table_row(table);
-    table_cells(table, (const char *[]){is->name, is->algorithm != NULL ? is->algorithm : "", NULL});
-    table_cell(table, "%d", node_count(is));
-    table_cell(table, "%d", MIN(is->ranks_per_node, is->ranks));
-    table_cell(table, "%s", sharing_of(series));
-    table_cell(table, "%" PRId64, point->bytes);
-    table_cell(table, "%s", metric_of(series));
-    table_cell(table, "%.6g", point->seconds * 1e6);
-    if (series->is_simulated) {
-      table_cell(table, "%.6g", point->simulated * 1e6);
-      table_cell(table, "%.4f", point->simulated / point->seconds);
-    } else {
-      table_cells(table, (const char *[]){"", "", NULL});
-    }
-    table_cell(table, "%u", point->repeats->len);
-    table_cell(table, "%s",
-               !series->is_simulated ? "not run"
-               : point->is_estimated ? "estimated"
-               : point->fitted       ? "fitted"
-                                     : "predicted");
-    table_cell(table, "%d", RESIDUALS_FORMAT);
-    add_range(table, fit, series->is_simulated ? point->simulated : 0);
-  }
-  return table_csv(table);
 }

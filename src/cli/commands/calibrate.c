@@ -27,6 +27,8 @@ static void keep_key(GPtrArray *kept, const char *option, char *name) {
   GError *error = NULL;
   const Key *key = key_find(g_strstrip(name), &error);
   if (key == NULL) command_fail("%s: %s", option, error->message);
+  if (given.output != NULL && g_str_equal(key->section, "calibration"))
+    command_fail("%s: calibration.%s is what a fit finds; edit the fitted file to change it", option, key->name);
   g_ptr_array_add(kept, (void *)key);
 }
 
@@ -55,18 +57,32 @@ static void read_files(Measurements *all, char **operands, Setup setup) {
   }
 }
 
-static void place_series(const Job *base, Measurements *all) {
+static void leave_out_gpus(const Job *base, Measurements *all) {
   for (guint index = all->series->len; index-- > 0;) {
     const Series *series = all->series->pdata[index];
     if (!series_lacks_gpus(base, series)) continue;
     measurements_note(all, "%s is left out: the platform has no GPUs; set node.gpus", series->is.name);
     g_ptr_array_remove_index(all->series, index);
   }
+}
+
+static void place_series(const Job *base, Measurements *all) {
+  leave_out_gpus(base, all);
+  measurements_doubt_repeats(all);
   for (guint index = 0; index < all->notes->len; index++)
     fprintf(stderr, "smpi3: %s\n", (char *)all->notes->pdata[index]);
   if (all->series->len + all->kernels->len == 0) command_fail("the files hold nothing that smpi3 can simulate");
   GError *error = NULL;
   EACH_SERIES(series, all->series) if (!series_place(base, series, &error)) command_fail("%s", error->message);
+}
+
+static const Measurements *read_measurements(const Job *base, char **operands) {
+  static Measurements all;
+  all = measurements_new();
+  read_files(&all, operands, (Setup){.usual_ranks_per_node = base->ranks_per_node});
+  read_files(&all, given.checks, (Setup){.usual_ranks_per_node = base->ranks_per_node, .checks = true});
+  place_series(base, &all);
+  return &all;
 }
 
 // The rules lie beside the platform. One that goes to a stream has no such place, so its algorithms stay the base's.
@@ -95,7 +111,6 @@ static int calibrate(char **operands) {
     command_fail("name files of benchmark results, as in `smpi3 calibrate osu_latency.out -o cluster.ini`");
   if (operands[0] == NULL && given.output != NULL)
     command_fail("--check alone fits nothing, so there is no platform to write");
-  static Measurements measurements;
   Bench asked = {0};
   bench_from_options(&asked);
   fit.job = asked.job;
@@ -105,11 +120,7 @@ static int calibrate(char **operands) {
     command_fail("network.model=loggp cannot be fitted; fit the default model, from which its parameters follow");
   GPtrArray *kept = kept_keys(fit.job.overrides);
   fit.kept = kept;
-  measurements = measurements_new();
-  read_files(&measurements, operands, (Setup){.usual_ranks_per_node = fit.job.ranks_per_node});
-  read_files(&measurements, given.checks, (Setup){.usual_ranks_per_node = fit.job.ranks_per_node, .checks = true});
-  place_series(&fit.job, &measurements);
-  fit.measurements = &measurements;
+  fit.measurements = read_measurements(&fit.job, operands);
   g_autofree char *rules_path = place_for_rules(kept);
   fit_run(&fit);
 

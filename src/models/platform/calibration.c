@@ -8,9 +8,10 @@
 #include <string.h>
 
 // By bit.
-static const char *const kinds[] = {"point-to-point", "one-sided",      "gpu",     "memory",    "files",    "barrier",
-                                    "bcast",          "gather",         "scatter", "allgather", "alltoall", "reduce",
-                                    "allreduce",      "reduce_scatter", "scan",    "exscan",    "neighbor", NULL};
+static const char *const kinds[] = {
+    "point-to-point", "one-sided", "gpu",       "memory",   "files",  "barrier",   "bcast",
+    "gather",         "scatter",   "allgather", "alltoall", "reduce", "allreduce", "reduce_scatter",
+    "scan",           "exscan",    "neighbor",  "gpu-only", NULL};
 
 Covers covers_named(const char *name) {
   static const char *const endings[] = {"", "v", "w", "_block", NULL};
