@@ -29,6 +29,7 @@ typedef enum {
   RECORD_COMPLETION, // of a request, with the sender if it is a receive
   // These have no text either, and let steps be found.
   RECORD_PEER,    // the rank that the current call of rank 0 sends to
+  RECORD_SIZE,    // and how many bytes
   RECORD_CONTROL, // the level of MPI_Pcontrol
 } RecordKind;
 

@@ -7,7 +7,7 @@ from test_traces import TraceCase
 
 # The mean step of each shape, in milliseconds, without its messages.
 SHAPES = {"plain": 1, "stages": 1, "particles": 1 + 4 / 20 + 20 / 100, "implicit": 1, "marked": 1, "toggled": 1,
-          "region": 1}
+          "region": 1, "fields": 1, "levels": 1, "checked_levels": 1, "swelling": 1, "drifting": 1}
 # Messages then take well under a microsecond.
 FAST = {"network.model": "loggp", "loggp.latency": "20ns", "loggp.overhead": "1ns", "loggp.gap": "1ns",
         "loggp.gap_per_byte": "1ps", "mpi.call_cost": "1ns"}
@@ -21,7 +21,8 @@ class Phases(TraceCase):
     def test_a_run_and_its_replay_have_the_programs_phases(self):
         for shape, step in SHAPES.items():
             with self.subTest(shape):
-                result = self.run_steps(shape, 300 if shape == "particles" else 30, "--record", self.trace)
+                steps = 300 if shape in ("particles", "swelling") else 30
+                result = self.run_steps(shape, steps, "--record", self.trace)
                 phases = result.json["phases"]
                 self.assertEqual(phases["steps"], result.stdout.count("step"))
                 self.assertAlmostEqual(phases["setup_seconds"], 7e-3, delta=2e-5)
@@ -30,6 +31,9 @@ class Phases(TraceCase):
                 self.assertEqual(phases["marked"], shape in ("marked", "toggled", "region"))
                 self.assertRegex(result.stderr, rf"phases +set-up 7.* ms, {phases['steps']} steps of 1.* ms.*, end 3")
                 self.assertEqual(self.replay(self.trace).json["phases"], phases)
+                bare = re.sub(r" @\d+$|(?<=^end) .*", "", self.trace.read_text(), flags=re.MULTILINE)
+                for key, value in self.replay(self.written(bare)).json["phases"].items():
+                    self.assertAlmostEqual(value, phases[key], delta=2e-5, msg=f"{key} without sites")
 
     def test_phases_are_the_same_however_the_ranks_run(self):
         alone = self.run_steps("particles", 60, "--steps", 45, settings={"placement.nodes": "random"})
@@ -44,7 +48,7 @@ class Phases(TraceCase):
 
     def test_a_stopped_recording_gives_the_time_of_any_number_of_steps(self):
         for shape, steps in ("plain", 10), ("stages", 5), ("particles", 230), ("implicit", 16), ("marked", 2), \
-                            ("region", 10):
+                            ("region", 10), ("levels", 3), ("checked_levels", 3), ("fields", 10):
             with self.subTest(shape):
                 stopped = self.run_steps(shape, 5000, "--steps", steps, "--record", self.trace, settings={})
                 self.assertIn(stopped.stdout.count("step"), range(steps, steps + 3))

@@ -28,6 +28,7 @@ typedef struct {
   CallShape shape;
   int held; // the field whose value before the call counts, or -1
   int peer; // the field of its destination, or -1
+  int size; // of the count that it sends there, or -1
   bool is_persistent, is_named_unrecorded;
   enum { PLAIN, INITIALISES, FINALISES, CONTROLS } purpose;
 } Function;

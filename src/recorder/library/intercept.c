@@ -44,6 +44,7 @@ static void learn(Function *function) {
   for (int field = 0; field < function->field_count; field++)
     if (g_str_equal(function->fields[field].name, "dest") || g_str_equal(function->fields[field].name, "target_rank"))
       function->peer = field;
+  function->size = function->peer > 1 && g_str_has_suffix(function->fields[1].name, "count") ? 1 : -1;
   function->is_persistent = g_str_has_suffix(name, "_init");
   function->purpose = g_str_equal(name, "MPI_Init") || g_str_equal(name, "MPI_Init_thread") ? INITIALISES
                       : g_str_equal(name, "MPI_Finalize")                                   ? FINALISES

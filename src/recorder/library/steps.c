@@ -40,10 +40,11 @@ static void note(const Call *call) {
   const Function *function = call->function;
   uint64_t peer = function->peer >= 0 ? (uint64_t)call_number(call, function->peer, 0) : 0;
   uint64_t place = (uint64_t)call->site ^ peer << 32;
+  int64_t size = function->size >= 0 ? call_number(call, function->size, 0) : 0;
   if (function->purpose == CONTROLS)
     step_finder_control(steps.finder, (int)call->words[0], place, lines_time());
   else
-    step_finder_note(steps.finder, function->name, place, MAX(lines_time() - (call->ended - call->began), 0),
+    step_finder_note(steps.finder, function->name, place, size, MAX(lines_time() - (call->ended - call->began), 0),
                      lines_time());
 }
 

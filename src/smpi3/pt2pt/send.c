@@ -80,7 +80,10 @@ void send_prepare(SendRequest *send, const Buffer *buffer, Address to, SendMode 
 
 int send_start(Request *request) {
   SendRequest *send = (SendRequest *)request;
-  if (self->rank == 0) port_record(RECORD_PEER, send->send.target, NULL);
+  if (self->rank == 0) {
+    port_record(RECORD_PEER, send->send.target, NULL);
+    port_record(RECORD_SIZE, (int32_t)MIN(send->send.bytes, INT32_MAX), NULL);
+  }
   if (send->send.target == NO_RANK) {
     request_complete(request);
     return MPI_SUCCESS;

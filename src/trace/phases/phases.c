@@ -15,6 +15,7 @@ struct Phases {
   StepFinder *finder;
   Sites *sites;   // NULL if addresses will do
   uint32_t peers; // a digest of those that the current call sends to
+  int64_t bytes;  // that it sends
   int32_t level;  // that it gives to MPI_Pcontrol
   bool has_stopped;
   double low, high; // the leader's range at its last call, as shares of its time
@@ -31,6 +32,7 @@ static void on_recorded(Observer *observer, RankId rank, RecordKind kind, int32_
   Phases *phases = (Phases *)observer;
   if (rank != LEADER) return;
   if (kind == RECORD_PEER) phases->peers = digest_with(phases->peers, (uint64_t)key);
+  if (kind == RECORD_SIZE) phases->bytes += key;
   if (kind == RECORD_CONTROL) phases->level = key;
 }
 
@@ -41,8 +43,9 @@ static G_GNUC_NO_INLINE void note_call(Phases *phases, const Tally *call, Interv
   if (phases->level != NO_LEVEL)
     step_finder_control(phases->finder, phases->level, place, when.begin);
   else
-    step_finder_note(phases->finder, call->name, place, when.begin, when.end);
+    step_finder_note(phases->finder, call->name, place, phases->bytes, when.begin, when.end);
   phases->peers = 0;
+  phases->bytes = 0;
   phases->level = NO_LEVEL;
   if (!simulation->limit_may_fall) return;
   Interval range = rank_range(&simulation->ranks[LEADER]);

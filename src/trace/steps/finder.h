@@ -17,8 +17,9 @@ StepFinder *step_finder_new(int64_t wanted);
 void step_finder_free(StepFinder *finder);
 
 // A call has ended. Its name, such as "MPI_Send", must last at that address. `place` is any number that tells its site
-// and, for a send, its destination from others. Times count from the rank's start, in any unit.
-void step_finder_note(StepFinder *finder, const char *name, uint64_t place, int64_t begin, int64_t end);
+// and, for a send, its destination from others. `size` is a send's, or 0. Sizes and times may have any unit,
+// and times count from the rank's start.
+void step_finder_note(StepFinder *finder, const char *name, uint64_t place, int64_t size, int64_t begin, int64_t end);
 
 // MPI_Pcontrol was called.
 void step_finder_control(StepFinder *finder, int level, uint64_t place, int64_t time);

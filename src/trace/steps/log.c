@@ -122,15 +122,15 @@ static void count(StepFinder *finder, int32_t index) {
   finder->first_open = index;
 }
 
-static void add_call(StepFinder *finder, const char *name, CallKind kind, uint64_t place, int64_t begin, int64_t end) {
+static void add_call(StepFinder *finder, const char *name, CallKind kind, uint64_t place, Entry entry) {
   bool is_logged = finder->length < (finder->wanted > 0 ? LONG_LOG : SHORT_LOG);
   if (is_logged) make_room(finder);
   uint64_t key = mixed((uintptr_t)name, place), keys[FORMS] = {key, mixed(finder->last_key, key)};
-  Entry entry = {.begin = begin, .end = end};
+  keys[SIZED] = mixed(mixed(keys[PAIRED], (uint64_t)finder->last_size), (uint64_t)entry.size);
   finder->busiest = 0;
-  for (int form = PAIRED; form >= ALONE; form--) {
+  for (int form = SIZED; form >= ALONE; form--) {
     int32_t *slot = slot_for(finder, keys[form]);
-    if (*slot == NONE && form == PAIRED) close_patterns(finder, begin);
+    if (*slot == NONE && form == PAIRED) close_patterns(finder, entry.begin);
     if (*slot == NONE && is_logged)
       finder->patterns[ *slot = finder->pattern_count++] =
           (Pattern){keys[form], name, .first = finder->calls, .logged = NONE, .kind = kind, .form = (uint8_t)form};
@@ -143,14 +143,15 @@ static void add_call(StepFinder *finder, const char *name, CallKind kind, uint64
   if (is_logged) finder->log[finder->length++] = entry;
   finder->calls++;
   finder->last_key = key;
-  finder->last_end = end;
+  finder->last_size = entry.size;
+  finder->last_end = entry.end;
 }
 
-void step_finder_note(StepFinder *finder, const char *name, uint64_t place, int64_t begin, int64_t end) {
+void step_finder_note(StepFinder *finder, const char *name, uint64_t place, int64_t size, int64_t begin, int64_t end) {
   CallKind kind = kind_of(finder, name);
   if (kind == KIND_IGNORED || finder->is_off) return;
   if (kind != KIND_WAIT) {
-    add_call(finder, name, kind, place, begin, end);
+    add_call(finder, name, kind, place, (Entry){begin, end, .size = size});
     return;
   }
   finder->last_end = end;
@@ -171,7 +172,8 @@ void step_finder_control(StepFinder *finder, int level, uint64_t place, int64_t 
     finder->on_time = time;
   }
   finder->is_off = false;
-  if (level == LEVEL_OF_STEP || !finder->marks_steps) add_call(finder, "MPI_Pcontrol", KIND_MARK, place, time, time);
+  if (level == LEVEL_OF_STEP || !finder->marks_steps)
+    add_call(finder, "MPI_Pcontrol", KIND_MARK, place, (Entry){time, .end = time});
 }
 
 // ---- Stopping
@@ -182,7 +184,7 @@ static int64_t turns_lacking(const StepFinder *finder, const Loop *loop) {
   if (finder->patterns[loop->anchor].kind == KIND_MARK || lacking > 0) return lacking;
   // A program that reads its input broadcasts it line by line.
   if (loop->only_broadcasts) return loop->count / 4 + 1;
-  return loop->turns < LEAST_TURNS || (loop->has_solver_signs && loop->count < SOLVER_TURNS);
+  return loop->turns < LEAST_TURNS || ((loop->has_solver_signs || loop->may_be_level) && loop->count < SOLVER_TURNS);
 }
 
 // Looking takes as long as the log is, so it is put off until the answer can have changed.

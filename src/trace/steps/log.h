@@ -16,8 +16,9 @@ typedef enum {
   KIND_MARK,
 } CallKind;
 
-// Each call is two patterns: itself, and itself after the call before. The second tells apart the uses of one site.
-enum { ALONE, PAIRED, FORMS };
+// Each call is three patterns: itself; itself after the call before, which tells apart the uses of one site; and that
+// with the sizes of both.
+enum { ALONE, PAIRED, SIZED, FORMS };
 enum { NONE = -1, NAME_SLOTS = 64 };
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
 } Pattern;
 
 typedef struct {
-  int64_t begin, end;
+  int64_t begin, end, size;
   int32_t patterns[FORMS], earlier[FORMS]; // each, and where it came before
 } Entry;
 
@@ -44,6 +45,7 @@ struct StepFinder {
   int32_t length, room, pattern_count, pattern_room, first_open;
   int64_t calls, last_end;
   uint64_t last_key;
+  int64_t last_size;
   bool is_marked, marks_steps, is_off;
   int64_t on_time, off_time;
 
@@ -69,12 +71,20 @@ typedef struct {
   int64_t stages; // the turns of the loop just inside it, if each of its own has as many; or 0
   bool only_broadcasts;
   bool may_be_solver, has_solver_signs;
+  bool may_be_level; // of a cycle that has yet to show
 } Loop;
 
 Loop loop_find(const StepFinder *finder);
 
 static inline bool entry_is(const StepFinder *finder, int32_t at, int32_t pattern) {
   return finder->log[at].patterns[finder->patterns[pattern].form] == pattern;
+}
+
+// The log's length if it does not come again.
+static inline int32_t next_of(const StepFinder *finder, int32_t pattern, int32_t at) {
+  while (++at < finder->length && !entry_is(finder, at, pattern)) {
+  }
+  return at;
 }
 
 static inline const Pattern *pattern_at(const StepFinder *finder, int32_t at, int form) {

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { ROUND = 10, LEAST_COUNT = 3, LEAST_SOLVES = 4, MOST_REHEARSALS = 3 };
+enum { ROUND = 10, LEVEL_CHANGES = 4, LEAST_COUNT = 3, LEAST_SOLVES = 4, MOST_REHEARSALS = 3 };
 
 typedef struct {
   int32_t index;
@@ -20,8 +20,9 @@ typedef struct {
   const StepFinder *finder;
   Candidate *candidates; // the most frequent first
   int32_t count;
-  int64_t *turns;   // by entry: how many the inner loop has made by then
-  int64_t *scratch; // as long as the log
+  const Candidate *sized_end; // those with sizes follow the others
+  int64_t *turns;             // by entry: how many the inner loop has made by then
+  int64_t *scratch;           // as long as the log
 } Search;
 
 typedef struct {
@@ -52,8 +53,11 @@ static Gaps gaps_of(const Search *search, const Pattern *pattern, Measure measur
 
 // ---- The nest of loops that takes most of the time
 
+static bool is_sized(const Candidate *loop) { return loop->pattern->form == SIZED; }
+
 static int most_frequent_first(const void *first, const void *second) {
   const Candidate *a = first, *b = second;
+  if (is_sized(a) != is_sized(b)) return is_sized(a) - is_sized(b);
   if (a->pattern->count != b->pattern->count) return a->pattern->count > b->pattern->count ? -1 : 1;
   return a->pattern->first != b->pattern->first ? by_size(&a->pattern->first, &b->pattern->first) : b->index - a->index;
 }
@@ -77,12 +81,16 @@ static void find_nest(Search *search) {
     if (calls.count < LEAST_COUNT - 1) continue;
     double time = (double)gaps_of(search, pattern, IN_TIME).middle * (double)(pattern->count - 1);
     search->candidates[count++] = (Candidate){index, pattern, calls.middle, time};
-    if (time > longest.time) longest = search->candidates[count - 1];
+    if (time > longest.time && pattern->form != SIZED) longest = search->candidates[count - 1];
   }
-  for (int32_t index = 0; index < count; index++)
-    if (belongs_to(&search->candidates[index], &longest))
-      search->candidates[search->count++] = search->candidates[index];
-  qsort(search->candidates, (size_t)search->count, sizeof(Candidate), most_frequent_first);
+  Candidate *kept = search->candidates;
+  for (const Candidate *each = kept; each < search->candidates + count; each++) {
+    if (!belongs_to(each, &longest)) continue;
+    search->count += !is_sized(each);
+    *kept++ = *each;
+  }
+  search->sized_end = kept;
+  qsort(search->candidates, (size_t)(kept - search->candidates), sizeof(Candidate), most_frequent_first);
 }
 
 // ---- Inner and outer loops
@@ -109,9 +117,43 @@ static void count_turns(const Search *search, const Candidate *inner) {
 
 static bool is_round(Gaps turns) { return turns.low == turns.high && turns.low > 0 && turns.low % ROUND == 0; }
 
+// The sizes of the loop's own call in all its turns, the last first. They lie in the scratch.
+static int32_t list_sizes(const Search *search, const Pattern *pattern) {
+  int32_t count = 0;
+  for (int32_t at = pattern->logged; at != NONE; at = search->finder->log[at].earlier[pattern->form])
+    search->scratch[count++] = search->finder->log[at].size;
+  return count;
+}
+
+// The share of the turns whose size is not that of so many turns earlier.
+static double share_changed(const Search *search, const Candidate *loop, int64_t distance) {
+  int32_t count = list_sizes(search, loop->pattern), changed = 0;
+  for (int64_t turn = distance; turn < count; turn++)
+    changed += search->scratch[turn] != search->scratch[turn - distance];
+  return count > distance ? (double)changed / (double)(count - distance) : 1;
+}
+
+// Turns that differ only in their sizes, in a cycle, are a step's fields or a multigrid's levels. But a long cycle in
+// which the size leaves its usual value only once is of steps with an interruption.
+static const Candidate *cycle_around(const Search *search, const Candidate *inner) {
+  if (in_each_turn(search, inner, KIND_REDUCTION) != NULL) return NULL;
+  for (const Candidate *outer = search->candidates + search->count; outer < search->sized_end; outer++) {
+    if (!is_rarer(outer->pattern, inner)) continue;
+    Gaps turns = gaps_of(search, outer->pattern, IN_TURNS);
+    if (turns.low < 2 || turns.low != turns.high || 4 * turns.low * outer->pattern->count < 3 * inner->pattern->count ||
+        share_changed(search, inner, turns.low) > 1.0 / 3)
+      continue;
+    double changes = share_changed(search, inner, 1) * (double)turns.low;
+    return changes + 0.5 >= (turns.low < ROUND ? 2 : LEVEL_CHANGES) ? outer : NULL;
+  }
+  return NULL;
+}
+
 // The loop that the inner one is a part of a turn of, or NULL.
 static const Candidate *loop_around(const Search *search, const Candidate *inner) {
   count_turns(search, inner);
+  const Candidate *cycle = cycle_around(search, inner);
+  if (cycle != NULL) return cycle;
   bool may_solve = (inner->calls == 1 && inner->pattern->kind != KIND_BROADCAST) ||
                    in_each_turn(search, inner, KIND_REDUCTION) != NULL;
   bool has_messages = in_each_turn(search, inner, KIND_MESSAGE) != NULL;
@@ -132,12 +174,6 @@ static const Candidate *loop_around(const Search *search, const Candidate *inner
 }
 
 // ---- The chosen loop
-
-static int32_t next_of(const StepFinder *finder, int32_t pattern, int32_t at) {
-  while (++at < finder->length && !entry_is(finder, at, pattern)) {
-  }
-  return at;
-}
 
 // Set-up often makes a step's calls too, and then some that no step makes.
 static void skip_rehearsals(const StepFinder *finder, Loop *loop) {
@@ -171,6 +207,15 @@ static bool has_solver_signs(const Search *search, const Loop *loop) {
   return has_signs;
 }
 
+// Its size has twice in a row fallen by a third or more, as on the way down a multigrid's levels.
+static bool has_descended(const Search *search, const Pattern *pattern) {
+  const int64_t *sizes = search->scratch;
+  int falls = 0;
+  for (int32_t turn = list_sizes(search, pattern) - 1; turn > 0 && falls < 2; turn--)
+    if (sizes[turn - 1] != sizes[turn]) falls = sizes[turn - 1] <= sizes[turn] / 3 * 2 ? falls + 1 : 0;
+  return falls == 2;
+}
+
 static Loop loop_in_nest(const Search *search) {
   const Candidate *step = in_each_turn(search, search->candidates, KIND_MESSAGE);
   if (step == NULL) step = search->candidates;
@@ -191,6 +236,7 @@ static Loop loop_in_nest(const Search *search) {
   loop.only_broadcasts &= each->pattern->kind == KIND_BROADCAST || is_rarer(each->pattern, step);
   loop.may_be_solver = !holds_solver && in_each_turn(search, step, KIND_REDUCTION) != NULL;
   loop.has_solver_signs = loop.may_be_solver && has_solver_signs(search, &loop);
+  loop.may_be_level = has_descended(search, anchor);
   return loop;
 }
 
@@ -210,8 +256,12 @@ static Loop marked_loop(const Search *search) {
 
 Loop loop_find(const StepFinder *finder) {
   size_t length = (size_t)finder->length;
-  Search search = {finder, steps_allocate(NULL, (size_t)finder->pattern_count, sizeof(Candidate)), 0,
-                   steps_allocate(NULL, length, sizeof(int64_t)), steps_allocate(NULL, length, sizeof(int64_t))};
+  Search search = {finder,
+                   steps_allocate(NULL, (size_t)finder->pattern_count, sizeof(Candidate)),
+                   0,
+                   NULL,
+                   steps_allocate(NULL, length, sizeof(int64_t)),
+                   steps_allocate(NULL, length, sizeof(int64_t))};
   Loop loop = marked_loop(&search);
   if (loop.anchor == NONE) find_nest(&search);
   if (search.count > 0) loop = loop_in_nest(&search);

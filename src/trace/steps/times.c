@@ -15,37 +15,62 @@ typedef struct {
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
+// Steps that show only in their sizes must be told apart by them.
+static int pairing(const Seam *seam) {
+  return seam->finder->patterns[seam->loop.anchor].form == SIZED ? SIZED : PAIRED;
+}
+
 static bool opens(const Seam *seam, int32_t at) {
   const Entry *log = seam->finder->log;
   return log[at].patterns[ALONE] == log[seam->opener].patterns[ALONE] &&
          (seam->opener == seam->loop.first
               ? entry_is(seam->finder, at, seam->loop.anchor)
               : at + 1 < seam->finder->length &&
-                    log[at + 1].patterns[PAIRED] == log[seam->opener + 1].patterns[PAIRED]);
+                    log[at + 1].patterns[pairing(seam)] == log[seam->opener + 1].patterns[pairing(seam)]);
 }
 
 // The first step goes back from its anchor for as long as the calls follow each other as they do later.
 static Seam find_seam(const StepFinder *finder, Loop loop) {
   Seam seam = {finder, loop, loop.first, NONE, 0, false};
   if (finder->patterns[loop.anchor].kind == KIND_MARK) return seam;
-  while (seam.opener > 0 && pattern_at(finder, seam.opener, PAIRED)->last > loop.first &&
+  while (seam.opener > 0 && pattern_at(finder, seam.opener, pairing(&seam))->last > loop.first &&
          !entry_is(finder, seam.opener - 1, loop.anchor))
     seam.opener--;
-  int32_t again = loop.first + 1;
-  while (again < finder->length && !opens(&seam, again)) again++;
-  if (again == finder->length) return seam;
+  int32_t again = next_of(finder, loop.anchor, loop.first);
+  again -= again == finder->length;
+  while (again > loop.first && !opens(&seam, again)) again--;
+  if (again == loop.first) return seam;
   seam.closer = finder->log[again - 1].patterns[ALONE];
   seam.pause = finder->log[again].begin - finder->log[again - 1].end;
   return seam;
 }
 
+static bool came_in_steps(const Seam *seam, const Entry *entry) {
+  const Entry *log = seam->finder->log;
+  int32_t at = entry->earlier[PAIRED];
+  while (at > seam->finder->patterns[seam->loop.anchor].logged) at = log[at].earlier[PAIRED];
+  return at > seam->opener;
+}
+
+// The last step goes on from its anchor for as long as the calls follow each other as they did in earlier steps. Past
+// the log, the first call that is new to the whole run ends it.
+static void find_last_pause(const Seam *seam, int64_t *left, int64_t *next) {
+  const StepFinder *finder = seam->finder;
+  const Pattern *anchor = &finder->patterns[seam->loop.anchor];
+  *left = anchor->is_open ? finder->last_end : anchor->left;
+  *next = !anchor->is_open ? anchor->next : finder->is_off ? finder->off_time : *left;
+  if (finder->calls > finder->length || anchor->kind == KIND_MARK) return;
+  const Entry *each = &finder->log[anchor->logged + 1], *end = finder->log + finder->length;
+  while (each < end && came_in_steps(seam, each)) each++;
+  if (each < end) *left = each[-1].end, *next = each->begin;
+}
+
 // There is one pause fewer than steps. The last lies before the first call, unless it fits much better after the last.
 static void find_span(Seam *seam, bool was_cut, Steps *steps) {
   const StepFinder *finder = seam->finder;
-  const Pattern *anchor = &finder->patterns[seam->loop.anchor];
   const Entry *first = &finder->log[seam->opener];
-  int64_t left = anchor->is_open ? finder->last_end : anchor->left;
-  int64_t next = !anchor->is_open ? anchor->next : finder->is_off ? finder->off_time : left;
+  int64_t left = 0, next = 0;
+  find_last_pause(seam, &left, &next);
   int64_t before = first->begin - (seam->opener > 0 ? first[-1].end : 0), after = was_cut ? 0 : next - left;
   bool fits_after =
       4 * llabs(after - seam->pause) < seam->pause && llabs(after - seam->pause) < llabs(before - seam->pause);

@@ -60,6 +60,48 @@ static void implicit(int step) {
   }
 }
 
+static void pass_on(int count) {
+  MPI_Sendrecv(out, count, MPI_DOUBLE, (rank + 1) % size, 0, in, count, MPI_DOUBLE, (rank + size - 1) % size, 0,
+               MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+// Only the sizes tell these turns apart.
+static void fields(int step) {
+  (void)step;
+  smpi3_compute(0.7e-3);
+  pass_on(48);
+  smpi3_compute(0.3e-3);
+  pass_on(16);
+}
+
+// A multigrid's V-cycle, of 20 exchanges.
+static void levels(int step) {
+  (void)step;
+  for (int turn = 0; turn < 20; turn++) {
+    int count = 2 << abs(turn / 2 - 5);
+    smpi3_compute(1e-3 * count / 372);
+    pass_on(count);
+  }
+}
+
+static void checked_levels(int step) {
+  levels(step);
+  REDUCE();
+}
+
+// The sizes of these steps have a cycle too, or change at random.
+static void swelling(int step) {
+  smpi3_compute(1e-3);
+  pass_on(step % 20 == 0 ? 64 : 16);
+}
+
+static void drifting(int step) {
+  (void)step;
+  static unsigned chance = 1;
+  smpi3_compute(1e-3);
+  pass_on(60 + (int)((chance = chance * 1103515245 + 12345) >> 16) % 3);
+}
+
 // Without marks, each of these would be ten steps.
 static void ten_turns(void) {
   for (int turn = 0; turn < 10; turn++) {
@@ -85,11 +127,15 @@ int main(int count, char **words) {
   static const struct {
     const char *name;
     void (*step)(int step);
-  } shapes[] = {{"plain", plain},   {"stages", stages},   {"particles", particles}, {"implicit", implicit},
-                {"marked", marked}, {"toggled", toggled}, {"region", plain}};
+  } shapes[] = {{"plain", plain},         {"stages", stages},
+                {"particles", particles}, {"implicit", implicit},
+                {"marked", marked},       {"toggled", toggled},
+                {"region", plain},        {"fields", fields},
+                {"levels", levels},       {"checked_levels", checked_levels},
+                {"swelling", swelling},   {"drifting", drifting}};
   int shape = 0, steps = atoi(words[2]);
   while (strcmp(shapes[shape].name, words[1]) != 0) shape++;
-  int has_marks = shape >= 4;
+  int has_marks = shape >= 4 && shape <= 6;
   MPI_Init(&count, &words);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -100,6 +146,7 @@ int main(int count, char **words) {
   }
   for (int turn = 0; has_marks && turn < 50; turn++) exchange();
   exchange();
+  MPI_Barrier(MPI_COMM_WORLD);
   smpi3_compute(7e-3);
   MPI_Barrier(MPI_COMM_WORLD);
   if (!strcmp(words[1], "region")) MPI_Pcontrol(1);
@@ -108,7 +155,10 @@ int main(int count, char **words) {
     if (rank == 0) printf("step %d\n", step);
   }
   if (has_marks) MPI_Pcontrol(0);
+  MPI_Barrier(MPI_COMM_WORLD);
+  smpi3_compute(1e-3);
+  MPI_Barrier(MPI_COMM_WORLD);
   MPI_Reduce(out, in, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
-  smpi3_compute(3e-3);
+  smpi3_compute(2e-3);
   return MPI_Finalize();
 }
