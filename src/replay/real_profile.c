@@ -104,8 +104,8 @@ char *profile_prepare(char *path) {
   Script *script = script_load(path);
   if (!script->origin.is_real)
     trace_refuse("--profile: %s is a trace from the simulator; give one from `smpi3 record`, or a profile", path);
-  if (script->origin.preempted > 0)
-    fprintf(stderr, "smpi3: warning: --profile: " PREEMPTED_WARNING "\n", script->origin.preempted);
+  int preempted = script->origin.preempted;
+  g_autofree char *warning = preempted > 0 ? g_strdup_printf("--profile: " PREEMPTED_WARNING, preempted) : g_strdup("");
   g_autoptr(GHashTable) sites = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
   Sorting sorting = {script, .sites = sites};
   for (RankId rank = 0; rank < script->ranks; rank++) sort_rank(&sorting, rank);
@@ -113,6 +113,6 @@ char *profile_prepare(char *path) {
   GVariantBuilder all = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{saax}"));
   g_hash_table_foreach(sites, add_site, &all);
   g_autofree char *name = g_utf8_make_valid(path, -1);
-  g_autoptr(GVariant) bursts = g_variant_new(REAL_BURSTS_TYPE, name, script->ranks, &all);
+  g_autoptr(GVariant) bursts = g_variant_new(REAL_BURSTS_TYPE, name, script->ranks, warning, &all);
   return save(bursts);
 }

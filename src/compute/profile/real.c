@@ -26,7 +26,7 @@ typedef struct {
 
 struct RealBursts {
   Observer observer;
-  const char *path;
+  const char *path, *warning;
   int ranks;
   GHashTable *named;
   IntMap by_burst, by_calls; // to the same sites, or to `unknown`
@@ -95,6 +95,7 @@ static void merge(Observer *observer, Merge *merge) {
 
 static void add_section(void *data, Report *report, json_t *document, G_GNUC_UNUSED const Outcome *outcome) {
   const RealBursts *real = data;
+  if (real->warning[0] != '\0') report_warning(report, NO_RANK, (CodeSite){0}, real->warning);
   if (real->real_seconds + real->unknown_seconds == 0) return;
   double unknown = real->unknown_seconds / (real->real_seconds + real->unknown_seconds);
   json_object_set_new(
@@ -152,7 +153,7 @@ RealBursts *real_bursts_begin(Simulation *simulation, const char *path, Report *
                        .calls = sites_new(simulation),
                        .visitors = ARENA_NEW(arena, Visitor, simulation->most_ranks)};
   g_autoptr(GVariantIter) sites = NULL;
-  g_variant_get(all, "(&sia{saax})", &real->path, &real->ranks, &sites);
+  g_variant_get(all, "(&si&sa{saax})", &real->path, &real->ranks, &real->warning, &sites);
   const char *key = NULL;
   for (GVariant *ranks; g_variant_iter_loop(sites, "{&s@aax}", &key, &ranks);) add_site(real, arena, key, ranks);
   simulation_observe(simulation, &real->observer);

@@ -6,9 +6,9 @@
 #include "compute/site.h"
 
 // Only the launcher reads traces. It passes on a file with these eight bytes and a GVariant: the trace's path, its
-// ranks, and for each site's key the times of each rank's bursts.
+// ranks, a warning or "", and for each site's key the times of each rank's bursts.
 #define REAL_BURSTS_MAGIC "\0bursts\0"
-#define REAL_BURSTS_TYPE "(sia{saax})"
+#define REAL_BURSTS_TYPE "(sisa{saax})"
 
 typedef struct RealBursts RealBursts;
 
