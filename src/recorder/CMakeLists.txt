@@ -2,12 +2,13 @@
 # sources from which a cluster builds it alone.
 file(GLOB files CONFIGURE_DEPENDS *.c)
 add_library(smpi3_recorder STATIC ${files})
-target_link_libraries(smpi3_recorder PRIVATE smpi3_base PkgConfig::GLIB)
+target_link_libraries(smpi3_recorder PRIVATE smpi3_base smpi3_trace PkgConfig::GLIB)
 
 set(src ${PROJECT_SOURCE_DIR}/src)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(GLOB sources CONFIGURE_DEPENDS *.[ch] library/*.[ch] without_glib/*.h ${src}/base/int_map.[ch]
-  ${src}/smpi3/record/spelling.[ch] ${src}/smpi3/record/words.[ch] ${src}/trace/steps/*.[ch])
+  ${src}/smpi3/record/spelling.[ch] ${src}/smpi3/record/words.[ch] ${src}/trace/steps/*.[ch]
+  ${src}/trace/common/line_coder.[ch])
 list(APPEND sources ${src}/smpi3/core/parameters.h ${src}/smpi3/bindings/abi/extensions.h ${src}/trace/common/format.h)
 set(tables ${generated}/recorder/functions.c ${generated}/recorder/exports.c)
 set_source_files_properties(${tables} PROPERTIES GENERATED ON)

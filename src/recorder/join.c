@@ -1,5 +1,6 @@
 // Joins the parts of a recording into a trace. They are read twice, since the header needs their sites and times.
 #include "base/int_map.h"
+#include "recorder/reader.h"
 #include "recorder/recording.h"
 #include "trace/common/format.h"
 
@@ -10,11 +11,10 @@
 enum { MOST_RANKS = 1 << 24, MOST_SITES = 1 << 24 };
 enum { LEAST_PREEMPTED = 5 }; // per cent; less is any machine's noise
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 typedef struct {
   const char *path;
   Joined *joined;
+  int version;
   char *command;
   int64_t steps_time;
   int64_t *line_counts; // by rank, since the job may still be writing
@@ -29,60 +29,22 @@ typedef struct {
 
 // ---- Reading
 
-typedef struct {
-  FILE *file;
-  char *line;
-  size_t capacity;
-  int64_t number;
-} Reader;
-
-// As a trace's reader would, so that the checksums agree.
-static void tidy(char *line) {
-  char *kept = line;
-  for (const char *each = line + (g_str_has_prefix(line, BYTE_ORDER_MARK) ? 3 : 0); *each != '\0'; each++) {
-    bool is_between = kept == line || kept[-1] == ' ';
-    if (*each == '#' && is_between) break;
-    if ((unsigned char)*each > ' ')
-      *kept++ = *each;
-    else if (*each != GAP_FILLER && !is_between)
-      *kept++ = ' ';
-  }
-  kept[kept > line && kept[-1] == ' ' ? -1 : 0] = '\0';
-}
-
-// The part of a rank that was killed ends in null bytes, perhaps within a line.
-static char *next_line(Reader *reader) {
-  for (ssize_t length; (length = getline(&reader->line, &reader->capacity, reader->file)) > 0;) {
-    bool is_whole = reader->line[length - 1] == '\n' && strlen(reader->line) == (size_t)length;
-    tidy(reader->line);
-    reader->number++;
-    if (!is_whole && !g_str_has_prefix(reader->line, "end ") && !g_str_has_prefix(reader->line, "command ")) break;
-    if (reader->line[0] != '\0') return reader->line;
-  }
-  return NULL;
-}
-
-static void reader_close(Reader *reader) {
-  if (reader->file != NULL) fclose(reader->file);
-  free(reader->line);
-}
-
 #define CLOSED __attribute__((cleanup(reader_close)))
 
 static char *read_head(Join *join) {
   CLOSED Reader reader = {.file = fopen(join->path, "re")};
   if (reader.file == NULL) return g_strdup_printf("cannot read \"%s\": %s", join->path, strerror(errno));
-  int version = 0, *ranks = &join->joined->ranks;
-  if (next_line(&reader) == NULL || sscanf(reader.line, RECORDING_MAGIC " %9d", &version) != 1)
+  int *ranks = &join->joined->ranks;
+  if (reader_next(&reader) == NULL || sscanf(reader.line, RECORDING_MAGIC " %9d", &join->version) != 1)
     return g_strdup_printf("\"%s\" does not begin with '" RECORDING_MAGIC " VERSION', so it has no parts to join",
                            join->path);
-  if (version != RECORDING_VERSION)
-    return g_strdup_printf("\"%s\" is a recording of version %d, and this smpi3 reads %d", join->path, version,
-                           RECORDING_VERSION);
-  if (next_line(&reader) == NULL || sscanf(reader.line, "ranks %9d", ranks) != 1 || *ranks < 1 || *ranks > MOST_RANKS)
+  if (join->version < TEXT_RECORDING_VERSION || join->version > RECORDING_VERSION)
+    return g_strdup_printf("\"%s\" is a recording of version %d, and this smpi3 reads up to %d", join->path,
+                           join->version, RECORDING_VERSION);
+  if (reader_next(&reader) == NULL || sscanf(reader.line, "ranks %9d", ranks) != 1 || *ranks < 1 || *ranks > MOST_RANKS)
     return g_strdup_printf("%s:%" PRId64 ": expected 'ranks N', with N from 1 to %d", join->path, reader.number,
                            MOST_RANKS);
-  if (next_line(&reader) == NULL || !g_str_has_prefix(reader.line, "command "))
+  if (reader_next(&reader) == NULL || !g_str_has_prefix(reader.line, "command "))
     return g_strdup_printf("%s:%" PRId64 ": expected 'command TEXT...'", join->path, reader.number);
   join->command = g_strdup(reader.line);
   return NULL;
@@ -91,6 +53,7 @@ static char *read_head(Join *join) {
 static char *open_part(Join *join, int rank, Reader *reader) {
   g_autofree char *path = g_strdup_printf("%s" PARTS_SUFFIX "/%d", join->path, rank);
   int_map_clear(&join->own_places);
+  reader->is_packed = join->version > TEXT_RECORDING_VERSION;
   if ((reader->file = fopen(path, "re")) != NULL) return NULL;
   return g_strdup_printf("cannot read \"%s\": %s. Every rank has a part there, so all hosts must share that directory, "
                          "and it must move with the recording",
@@ -152,7 +115,7 @@ static char *survey_part(Join *join, int rank) {
   char *error = open_part(join, rank, &reader), *line = NULL;
   if (error != NULL) return error;
   int64_t time = 0;
-  for (; (line = next_line(&reader)) != NULL && !g_str_has_prefix(line, "end "); join->line_counts[rank]++) {
+  for (; (line = reader_next(&reader)) != NULL && !g_str_has_prefix(line, "end "); join->line_counts[rank]++) {
     const char *took = strstr(line, " took=");
     if (took != NULL) add_to(&time, took + strlen(" took="));
     if (g_str_has_prefix(line, "burst ")) add_to(&time, line + strlen("burst "));
@@ -164,6 +127,9 @@ static char *survey_part(Join *join, int rank) {
       join->steps_time = count_at(strrchr(line, ' '));
     }
   }
+  if (reader.is_damaged)
+    return g_strdup_printf("\"%s" PARTS_SUFFIX "/%d\" is damaged after its line %" PRId64, join->path, rank,
+                           reader.number);
   joined->nanoseconds = joined->steps > 0 ? join->steps_time : MAX(joined->nanoseconds, time);
   joined->unfinished_ranks += line == NULL;
   if (line != NULL) add_to(&joined->calls, line + strlen("end "));
@@ -247,7 +213,7 @@ static char *print_part(Join *join, int rank) {
   print(join, "rank %d\n", rank);
   Words text = {0};
   size_t place_count = join->place_count;
-  for (int64_t left = join->line_counts[rank]; left > 0 && (line = next_line(&reader)) != NULL; left--) {
+  for (int64_t left = join->line_counts[rank]; left > 0 && (line = reader_next(&reader)) != NULL; left--) {
     if (g_str_has_prefix(line, "site "))
       read_site(join, line);
     else if (!is_for_header(line))

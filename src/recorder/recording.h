@@ -13,8 +13,7 @@
 #define RECORDING_MAGIC "smpi3-recording"
 #define PARTS_SUFFIX ".parts"
 
-// A wildcard's words lie in a gap of a fixed size, which is padded with the filler and overwritten when it matches.
-enum { RECORDING_VERSION = 1, GAP_BYTES = 28, GAP_FILLER = '\1' };
+enum { TEXT_RECORDING_VERSION = 1, RECORDING_VERSION = 2 }; // since then the parts are packed
 
 // ---- Starting one
 

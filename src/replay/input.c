@@ -2,6 +2,7 @@
 #include "replay/script.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -9,13 +10,17 @@ enum { FIRST_CAPACITY = 64 << 10, LONGEST_LINE = 256 << 20, AT_ONCE = 16, SPARE 
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-Input input_open(const char *path) {
-  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-    trace_refuse("cannot read \"%s\": a trace must be a regular file", path);
-  Input input = {.position.file = path, .file = gzopen(path, "rbe"), .capacity = FIRST_CAPACITY};
+Input input_of(int file, const char *path) {
+  Input input = {.position.file = path, .file = file >= 0 ? gzdopen(file, "rb") : NULL, .capacity = FIRST_CAPACITY};
   if (input.file == NULL) trace_refuse("cannot read \"%s\": %s", path, g_strerror(errno));
   input.buffer = g_malloc(input.capacity + SPARE);
   return input;
+}
+
+Input input_open(const char *path) {
+  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    trace_refuse("cannot read \"%s\": a trace must be a regular file", path);
+  return input_of(open(path, O_RDONLY | O_CLOEXEC), path);
 }
 
 void input_rewind(Input *input) {

@@ -4,7 +4,7 @@
 #include "recorder/recording.h"
 #include "report/output/figures.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -12,21 +12,29 @@ enum { MOST_CALLS = 5 };
 
 static const double worth_a_line = 0.005; // of the recorded time
 
-void script_read_recording(Script *script, G_GNUC_UNUSED Input *head) {
-  GError *failure = NULL;
-  g_autofree char *temporary = NULL;
-  int file = g_file_open_tmp("smpi3-joined-XXXXXX", &temporary, &failure);
-  if (file < 0) trace_refuse("%s", failure->message);
-  Input input = input_open(temporary);
-  unlink(temporary);
-  FILE *output = fdopen(file, "w");
+typedef struct {
+  const char *path;
+  FILE *output;
+} Joiner;
+
+static void *join(void *data) {
+  const Joiner *joiner = data;
   Joined joined = {0};
-  char *error = recording_join(script->path, output, &joined);
+  char *error = recording_join(joiner->path, joiner->output, &joined);
   if (error != NULL) trace_refuse("%s", error);
-  fclose(output);
+  fclose(joiner->output);
   g_free(joined.unrecorded.bytes);
-  input.position.file = script->path;
+  return NULL;
+}
+
+// Through a pipe, since the text is many times as large as the parts.
+void script_read_recording(Script *script, G_GNUC_UNUSED Input *head) {
+  int ends[2] = {-1, -1};
+  Input input = input_of(pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1, script->path);
+  Joiner joiner = {script->path, fdopen(ends[1], "w")};
+  GThread *thread = g_thread_new("join", join, &joiner);
   script_read_native(script, &input);
+  g_thread_join(thread);
   input_close(&input);
 }
 

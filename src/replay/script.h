@@ -21,6 +21,7 @@ typedef struct {
 
 // These refuse a file that they cannot read. The path must last.
 Input input_open(const char *path);
+Input input_of(int file, const char *path); // it takes over the descriptor
 void input_rewind(Input *input);
 void input_close(Input *input);
 

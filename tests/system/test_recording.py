@@ -211,6 +211,7 @@ class Times(Case):
                                compute="measured")
         for result in recorded, self.replay(), self.replay("--extrapolate", "-n", 8), profiled:
             self.assertGreater(int(re.search(r"waited for a core for (\d+)%", result.stderr)[1]), 30)
+        self.assertIn("waited for a core", json.dumps(profiled.json["warnings"]))
 
     def test_only_the_longest_wait_for_a_core_counts_and_only_if_it_is_long(self):
         self.trace = self.directory / "run"
@@ -273,6 +274,22 @@ class Ends(Case):
                                                             for tag in range(5))])
         self.assertEqual(self.replay("--steps", 3).seconds, before.seconds)
         self.assertFalse(Path(f"{self.trace}.parts").exists())
+
+    def test_the_parts_take_a_tenth_of_the_text_and_a_damaged_one_is_named(self):
+        self.scene(MPICH, "killed_late", alone=True, status=FAILURE)
+        part = Path(f"{self.trace}.parts/0")
+        packed = part.read_bytes()
+        part.write_bytes(packed[:9000] + 50 * b"\xff" + packed[9050:])
+        for command in ["replay", "--steps", 3], ["record", "--join"]:
+            self.assertIn('parts/0" is damaged after', smpi3(*command, self.trace, status=2).stderr)
+        part.write_bytes(packed[:9000])
+        self.replay("--steps", 3)
+        part.write_bytes(packed)
+        smpi3("record", "--join", self.trace)
+        self.assertLess(len(packed), self.trace.stat().st_size / 10)
+        self.assertEqual(self.calls(0)[1:], 10000 * [
+            "Irecv - 1 INT ?0 3 SELF r0", "Send - 1 INT 0 3 SELF", "Wait r0",
+            *(f"Sendrecv - 1 INT 0 {tag} - 1 INT 0 {tag} SELF" for tag in range(3))])
 
     def test_steps_end_a_job_that_would_go_on(self):
         for mpi in MPICH, OPEN_MPI:

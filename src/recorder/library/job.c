@@ -49,7 +49,7 @@ static void open_part(void) {
   Words line = {0};
   words_put_text(&line, "host ");
   spell_quoted(&line, host);
-  part_add(&line);
+  part_add(&line, NULL);
   g_free(line.bytes);
 }
 

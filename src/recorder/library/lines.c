@@ -32,14 +32,13 @@ static void add_burst(int64_t time) {
   static Words line;
   add_remark(words_clear(&line), "burst ", time);
   lines.time += time;
-  part_add(&line);
+  part_add(&line, NULL);
 }
 
-static int64_t add_timed(Words *line, int64_t took, int site) {
-  add_remark(line, " took=", took);
+static int64_t add_timed(Words *line, Timing timing, int site) {
   spell_site(line, site);
-  lines.time += took;
-  return part_add(line);
+  lines.time += timing.burst + timing.took;
+  return part_add(line, &timing);
 }
 
 // The wait went on while the recorder worked, so a nap has that time too.
@@ -48,7 +47,7 @@ static void add_left_out(void) {
   if (lines.poll != NULL) {
     words_put(words_clear(&line), lines.poll->line.bytes, lines.poll->line.length);
     add_remark(&line, " nap=", lines.loop_end - lines.loop_start);
-    add_timed(&line, lines.loop_end - lines.loop_start, lines.poll->site);
+    add_timed(&line, (Timing){.took = lines.loop_end - lines.loop_start}, lines.poll->site);
   } else if (lines.left_out > 0) {
     add_burst(lines.left_out);
   }
@@ -74,7 +73,7 @@ void lines_end_burst(int64_t now) {
 
 int64_t lines_add(const Words *line) {
   end_loop();
-  return part_add(line);
+  return part_add(line, NULL);
 }
 
 static const Turn *find_turn(const Words *line, int site) {
@@ -103,7 +102,8 @@ int64_t lines_add_call(Words *line, LineEffect effect, CallTimes times, int site
     lines.loop_end = MAX(times.ended, lines.reached);
     return 0;
   }
-  lines_end_burst(times.arrived);
+  add_left_out();
+  lines.reached += burst;
   if (effect != LINE_CHANGES) add_turn(line, site);
-  return add_timed(line, took, site);
+  return add_timed(line, (Timing){burst, took}, site);
 }

@@ -2,7 +2,7 @@
 #ifndef SMPI3_RECORDER_LIBRARY_LINES_H
 #define SMPI3_RECORDER_LIBRARY_LINES_H
 
-#include "smpi3/record/words.h"
+#include "recorder/packing.h"
 
 #include <stdbool.h>
 #include <time.h>
@@ -10,9 +10,9 @@
 // ---- The rank's part of the recording. What is put in before it is open waits in memory.
 
 void part_open(const char *path);
-// Returns where the line begins.
-int64_t part_add(const Words *line);
-void part_change(int64_t place, const Words *text);
+// `timing` is NULL unless it is a timed call. Returns where the first of the line's gaps lies, if it has any.
+int64_t part_add(const Words *line, const Timing *timing);
+void part_fill(int64_t place, Gap gap);
 void part_close(void);
 // Then it has said why, and takes no more.
 bool part_has_failed(void);
@@ -33,7 +33,7 @@ void lines_end_burst(int64_t now);
 // Of all the lines so far.
 int64_t lines_time(void);
 
-// A line that has no time of its own. Returns where it begins.
+// A line that has no time of its own. This and `lines_add_call` return what `part_add` does.
 int64_t lines_add(const Words *line);
 
 typedef enum { LINE_CHANGES, LINE_POLLS, LINE_ASKS } LineEffect;
@@ -42,7 +42,7 @@ typedef struct {
   int64_t arrived, began, ended;
 } CallTimes;
 
-// The burst before a call, and its line, to which it adds the duration and the site. Returns where that begins.
+// The burst before a call, and its line, to which it adds the site.
 int64_t lines_add_call(Words *line, LineEffect effect, CallTimes times, int site);
 
 #endif

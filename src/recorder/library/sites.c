@@ -43,7 +43,7 @@ static int announce_site(const struct link_map *object, Word address) {
   spell_hexadecimal(&line, address - 1 - object->l_addr);
   words_put_char(&line, ' ');
   spell_quoted(&line, path != NULL ? path : object->l_name);
-  part_add(&line);
+  part_add(&line, NULL);
   return count;
 }
 

@@ -21,29 +21,24 @@ static int64_t add_untimed(const Call *call, const Words *text, bool is_paused) 
 
 // ---- Wildcards
 
-static void pad_gap(Words *text, size_t start) {
-  while (text->length < start + GAP_BYTES) words_put_char(text, GAP_FILLER);
+static void spell_party(Words *text, int asked, int any) {
+  if (asked == any) words_put_char(text, GAP_MARK);
+  asked == any ? words_put_text(text, "ANY") : spell_number(text, asked);
 }
 
 // If the match is never learnt, the replay takes any message too.
 static void spell_open_gap(Words *text, Sender asked) {
-  size_t start = text->length;
-  words_put_char(text, GAP_FILLER);
-  asked.source == MPI_ANY_SOURCE ? words_put_text(text, "ANY") : spell_number(text, asked.source);
+  spell_party(text, asked.source, MPI_ANY_SOURCE);
   words_put_char(text, ' ');
-  asked.tag == MPI_ANY_TAG ? words_put_text(text, "ANY") : spell_number(text, asked.tag);
-  pad_gap(text, start);
-}
-
-static int64_t gap_in(const Words *text, int64_t place) {
-  return place + (strchr(text->bytes, GAP_FILLER) - text->bytes);
+  spell_party(text, asked.tag, MPI_ANY_TAG);
 }
 
 static void fill_gap(const Name *request, const Sender *found) {
-  static Words text;
-  spell_sender(words_clear(&text), request->asked, found);
-  pad_gap(&text, 0);
-  part_change(request->gap, &text);
+  bool has_source = request->asked.source == MPI_ANY_SOURCE;
+  if (has_source) part_fill(request->gap, found != NULL ? GAP_MATCHED + (Gap)found->source : GAP_UNMATCHED);
+  if (request->asked.tag != MPI_ANY_TAG) return;
+  part_fill(request->gap + has_source * (int64_t)sizeof(Gap),
+            found != NULL ? GAP_MATCHED + (Gap)found->tag : GAP_UNMATCHED);
 }
 
 // Returns the request whose gap the line has, or NULL. Only a call that makes a request lacks a status.
@@ -74,27 +69,21 @@ static void start(const Call *call, Name *request) {
   spell_handle(&line, HANDLE_REQUEST, request->code);
   words_put_char(&line, ' ');
   spell_open_gap(&line, request->asked);
-  request->gap = gap_in(&line, add_untimed(call, &line, false));
+  request->gap = add_untimed(call, &line, false);
 }
 
 // A cancellation that failed must not succeed in a replay, so the call's argument lies in a gap.
 static void spell_cancelled(Words *text, const Name *request) {
-  words_put_char(text, GAP_FILLER);
+  words_put_char(text, GAP_MARK);
   spell_handle(text, HANDLE_REQUEST, request->code);
-  pad_gap(text, 0);
 }
 
 static void learn_outcome(Name *request, const void *status) {
-  static Words text;
   bool is_cancelled = status_says_cancelled(status);
   Sender found = status_sender(status);
   if (request->gap != 0 && (is_cancelled || (found.source >= 0 && found.tag >= 0)))
     fill_gap(request, is_cancelled ? NULL : &found);
-  if (request->cancel_gap != 0 && !is_cancelled) {
-    words_put_text(words_clear(&text), "failed");
-    pad_gap(&text, 0);
-    part_change(request->cancel_gap, &text);
-  }
+  if (request->cancel_gap != 0 && !is_cancelled) part_fill(request->cancel_gap, GAP_FAILED);
   request->gap = request->cancel_gap = 0;
 }
 
@@ -152,7 +141,7 @@ static void name_unrecorded(const Call *call, bool is_paused) {
   function->is_named_unrecorded = true;
   words_put_text(words_clear(&line), "unrecorded ");
   words_put_text(&line, function->name);
-  part_add(&line);
+  part_add(&line, NULL);
 }
 
 // A call that failed has done nothing, unless a message was too long for it.
@@ -192,8 +181,8 @@ static void write_made(Call *call, int result, bool is_paused) {
   bool is_idle = spell_call(&line, shape, operands, &chosen);
   if (result != MPI_SUCCESS && !is_idle) words_put_text(&line, " truncated");
   int64_t place = add_call(call, is_idle ? LINE_POLLS : LINE_CHANGES, is_paused);
-  if (receive != NULL) receive->gap = gap_in(&line, place);
-  if (shape->cancels) call->held[0]->cancel_gap = gap_in(&line, place);
+  if (receive != NULL) receive->gap = place;
+  if (shape->cancels) call->held[0]->cancel_gap = place;
 }
 
 void call_write(Call *call, int result, bool is_paused) {

@@ -4,7 +4,7 @@ PREFIX = /usr/local
 CFLAGS = -O2
 FLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -fno-strict-aliasing -Isrc/recorder/without_glib -Isrc -Iinclude
 
-SHARED = $(wildcard src/recorder/*.c) src/base/int_map.c src/smpi3/record/words.c
+SHARED = $(wildcard src/recorder/*.c) src/base/int_map.c src/smpi3/record/words.c src/trace/common/line_coder.c
 LIBRARY = $(filter-out src/recorder/standalone/%,$(shell find src -name '*.c'))
 
 all: bin/smpi3-record lib/smpi3/libsmpi3_record.so

@@ -15,8 +15,8 @@ typedef enum {
   CODE_FORGET,
 } Code;
 
-enum { CODE_BITS = 3, LONGEST_RUN = 31, MOST_KNOWN = 1 << 14, FIRST_ROOM = 16 };
-enum { TIME_MARK = 2, MOST_DIGITS = 17, LONGEST_NUMBER = 10, LONGEST_TIME = MOST_DIGITS + 4 };
+enum { CODE_BITS = 3, LONGEST_RUN = 31, MOST_TEXT = 1 << 30, FIRST_ROOM = 16 };
+enum { TIME_MARK = 2, MOST_DIGITS = 17, LONGEST_TIME = 20 + 4 };
 
 typedef struct KnownLine {
   uint32_t start, length;
@@ -47,19 +47,8 @@ static inline void append(LineBuffer *buffer, const char *bytes, size_t size) {
 }
 
 static inline void put_number(LineBuffer *packed, uint64_t number) {
-  char *end = reserve(packed, LONGEST_NUMBER);
-  for (; number >= 0x80; number >>= 7) *end++ = (char)(number | 0x80);
-  *end++ = (char)number;
+  const char *end = line_number_put(reserve(packed, LINE_LONGEST_NUMBER), number);
   packed->length = (size_t)(end - packed->data);
-}
-
-static inline bool take_number(LineSource *source, uint64_t *number) {
-  *number = 0;
-  for (int shift = 0, byte; (byte = line_source_take(source)) >= 0; shift += 7) {
-    *number |= (uint64_t)(byte & 0x7F) << shift;
-    if (byte < 0x80) return true;
-  }
-  return false;
 }
 
 // ---- What both sides know. Line 0 is empty, and stands for none.
@@ -87,6 +76,10 @@ static unsigned learn(LineCoder *coder, size_t length, unsigned similar) {
 }
 
 static inline unsigned foreseen(const LineCoder *coder) { return coder->known[coder->previous].successor; }
+
+void line_foresee(LineCoder *coder, unsigned line) {
+  if (line > 0 && line <= coder->count) coder->known[coder->previous].successor = (uint16_t)line;
+}
 
 static inline void pass(LineCoder *coder, unsigned line) {
   if (coder->known[line].is_work)
@@ -136,7 +129,7 @@ static size_t put_time(LineBuffer *packed, const char *text, const char *end) {
 
 static bool take_time(LineSource *source, LineBuffer *line) {
   uint64_t number = 0, fraction = 0;
-  if (!take_number(source, &number) || (number % 2 == 1 && !take_number(source, &fraction))) return false;
+  if (!line_number_take(source, &number) || (number % 2 == 1 && !line_number_take(source, &fraction))) return false;
   char digits[LONGEST_TIME], *first = digits + sizeof digits;
   if (number % 2 == 1) {
     for (int place = 0; place < 3; place++, fraction /= 10) *--first = (char)('0' + fraction % 10);
@@ -199,11 +192,11 @@ static void put_differences(LineBuffer *packed, const char *text, size_t length,
 static bool take_differences(LineSource *source, char *text, size_t length, const char *old, size_t old_length) {
   for (size_t at = 0, from = 0; at < length;) {
     uint64_t same = 0, change = 0;
-    if (!take_number(source, &same)) return false;
+    if (!line_number_take(source, &same) || same > length - at || from + same > old_length) return false;
     memcpy(text + at, old + from, same);
     from += same;
     if ((at += same) == length) break;
-    if (!take_number(source, &change)) return false;
+    if (!line_number_take(source, &change) || change / 2 > length - at) return false;
     for (size_t end = at + change / 2; at < end;) {
       int byte = line_source_take(source);
       if (byte < 0) return false;
@@ -302,7 +295,7 @@ static void put_jump(LineCoder *coder, int64_t number, LineBuffer *packed) {
 
 void line_encode(LineCoder *coder, const char *line, size_t length, int64_t number, size_t memory, LineBuffer *packed) {
   static _Thread_local LineBuffer times;
-  if (coder->known == NULL || coder->texts.length > memory || coder->count == MOST_KNOWN - 1) {
+  if (coder->known == NULL || coder->texts.length > memory || coder->count == LINE_MOST_KNOWN - 1) {
     if (coder->known != NULL) put_code(coder, CODE_FORGET, packed);
     forget(coder);
     make_table(coder);
@@ -323,7 +316,9 @@ void line_encode(LineCoder *coder, const char *line, size_t length, int64_t numb
 
 static unsigned take_new(LineCoder *coder, LineSource *source) {
   uint64_t similar = 0, length = 0;
-  if (!take_number(source, &similar) || !take_number(source, &length)) return 0;
+  if (!line_number_take(source, &similar) || !line_number_take(source, &length)) return 0;
+  if (similar > coder->count || coder->count == LINE_MOST_KNOWN - 1 || length > MOST_TEXT - coder->texts.length)
+    return 0;
   char *text = reserve(&coder->texts, length);
   const KnownLine *old = &coder->known[similar];
   if (!take_differences(source, text, length, text_of(coder, old), old->length)) return 0;
@@ -336,15 +331,16 @@ static inline unsigned take_line(LineCoder *coder, LineSource *source, int64_t *
     Code code = (Code)coder->code;
     coder->code = CODE_NOTHING;
     uint64_t value = 0;
-    if ((code == CODE_KNOWN || code == CODE_JUMP) && !take_number(source, &value)) return 0;
+    if ((code == CODE_KNOWN || code == CODE_JUMP) && !line_number_take(source, &value)) return 0;
     switch (code) {
     case CODE_FORESEEN: return foreseen(coder);
     case CODE_WORK: return coder->work;
-    case CODE_KNOWN: return (unsigned)value;
+    case CODE_KNOWN: return value <= coder->count ? (unsigned)value : 0;
     case CODE_NEW: return take_new(coder, source);
-    case CODE_JUMP: *number += value % 2 == 1 ? -(int64_t)(value / 2 + 1) : (int64_t)(value / 2); break;
+    case CODE_JUMP: *number = (int64_t)((uint64_t)*number + (value % 2 == 1 ? ~(value / 2) : value / 2)); break;
     case CODE_FORGET: forget(coder); break;
     case CODE_NOTHING: break;
+    default: return 0;
     }
     int byte = line_source_take(source);
     if (byte < 0) return 0;

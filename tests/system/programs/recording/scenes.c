@@ -93,6 +93,18 @@ static void killed(void) {
   step(6);
 }
 
+static void killed_late(void) {
+  for (int turn = 0; turn < 10000; turn++) {
+    MPI_Request wild;
+    MPI_Irecv(in, 1, MPI_INT, MPI_ANY_SOURCE, 3, MPI_COMM_SELF, &wild);
+    MPI_Send(out, 1, MPI_INT, 0, 3, MPI_COMM_SELF);
+    MPI_Wait(&wild, MPI_STATUS_IGNORE);
+    for (int tag = 0; tag < 3; tag++)
+      MPI_Sendrecv(out, 1, MPI_INT, 0, tag, in, 1, MPI_INT, 0, tag, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  }
+  raise(SIGKILL);
+}
+
 static void endless(void) {
   for (;;) step(0);
 }
@@ -191,8 +203,17 @@ int main(int argc, char **argv) {
     const char *name;
     void (*play)(void);
   } scenes[] = {
-      {"arguments", arguments}, {"times", times}, {"grid", grid},       {"killed", killed}, {"endless", endless},
-      {"paused", paused},       {"many", many},   {"threads", threads}, {"marked", marked}, {"busy", busy},
+      {"arguments", arguments},
+      {"times", times},
+      {"grid", grid},
+      {"killed", killed},
+      {"endless", endless},
+      {"paused", paused},
+      {"many", many},
+      {"threads", threads},
+      {"marked", marked},
+      {"busy", busy},
+      {"killed_late", killed_late},
 #ifdef MPICH
       {"extension", extension},
 #endif
