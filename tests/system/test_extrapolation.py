@@ -233,6 +233,12 @@ class Refusals(Case):
                 number = int(re.search(r":(\d+): ", message)[1])
                 self.assertRegex(trace.read_text().splitlines()[number - 1], f"^{line}")
 
+    def test_accesses_of_all_to_one_rank_are_no_stencil(self):
+        trace = self.directory / "counter.trace"
+        harness.smpi3("run", "-q", "-n", 27, "--ppn", 1, "--compute", "none", "--record", trace,
+                      harness.build(harness.ROOT / "examples/work_counter.c"))
+        self.assertRegex(self.extrapolate(4096, trace, status=2).stderr, "only 1 of 27 ranks .* to rank 0.*irregular")
+
     def test_a_middle_rank_that_could_not_be_its_own_neighbour(self):
         trace = self.directory / "relay.trace"
         send, receive = "Send - 1 INT {} 0 WORLD\n".format, "Recv - 1 INT {} 0 WORLD\n".format

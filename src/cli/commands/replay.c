@@ -56,6 +56,6 @@ static int replay(char **operands) {
 }
 
 COMMAND(replay, .summary = "Run a trace on simulated hardware", .operands = "TRACE | --extrapolate -n RANKS TRACE...",
-        .description = "TRACE is from `smpi3 run --record`, an OTF2 archive, a GOAL schedule or a trace "
-                       "of SMPI.\nWithout --platform it runs on the one that it was recorded on.",
+        .description = "TRACE is from `smpi3 run --record` or `smpi3 record`, an OTF2 archive, a GOAL schedule\n"
+                       "or a trace of SMPI. Without --platform it runs on the one that it was recorded on.",
         .options = options)

@@ -11,7 +11,8 @@ static struct {
 const Option extrapolation_options[] = {
     {"extrapolate", 0, NULL, "Make a run of -n ranks from smaller traces of a code on a regular grid",
      .flag = &given.extrapolate},
-    {"grid", 0, "AxBxC", "Its grid, with 0 for an open side; by default the most even", .text = &given.grid},
+    {"grid", 0, "AxBxC", "Its grid, with 0 for a side that smpi3 chooses; by default the most even",
+     .text = &given.grid},
     {0},
 };
 

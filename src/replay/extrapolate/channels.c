@@ -24,14 +24,15 @@ typedef struct {
 typedef void Visit(const Transfer *transfer, void *data);
 
 // Which are visited. The ranks of a partial trace end anywhere, so only their peers can be compared.
-typedef enum { ALL_TRANSFERS, COMPARABLE_TRANSFERS } Extent;
+typedef enum { ALL_TRANSFERS, COMPARABLE_TRANSFERS, COMPARABLE_ACCESSES } Extent;
 
 static void rank_transfers(const Sample *sample, RankId rank, Extent extent, Visit *visit, void *data) {
-  bool only_peers = extent == COMPARABLE_TRANSFERS && sample->script->origin.partial != NULL;
+  bool only_peers = extent != ALL_TRANSFERS && sample->script->origin.partial != NULL;
   IntMap turns = {0};
   FOR_LINES(line, sample->lines[rank]) {
     FOR_PEERS(peer, line->form) {
-      if (peer->act == ACT_LOOK) continue;
+      bool is_remote_access = peer->act == ACT_ACCESS && peer->rank != rank;
+      if (peer->act == ACT_LOOK || (extent == COMPARABLE_ACCESSES && !is_remote_access)) continue;
       uint64_t channel = random_from(random_from(offset_hash(travel_of(peer)), line->form->membership->lineage),
                                      only_peers ? 0 : (uint64_t)peer->tag);
       uint64_t turn = int_map_at(&turns, map_key(random_from(channel, peer->act)))->number++;
@@ -84,10 +85,10 @@ static void keep_rarest(const Transfer *transfer, void *data) {
   census->rarest = *transfer;
 }
 
-static Census take_census(const Sample *sample) {
+static Census take_census(const Sample *sample, Extent extent) {
   Census census = {sample, .share = INFINITY};
-  each_transfer(sample, COMPARABLE_TRANSFERS, count_maker, &census);
-  each_transfer(sample, COMPARABLE_TRANSFERS, keep_rarest, &census);
+  each_transfer(sample, extent, count_maker, &census);
+  each_transfer(sample, extent, keep_rarest, &census);
   return census;
 }
 
@@ -100,14 +101,16 @@ static _Noreturn void refuse_rarest(Census *census) {
               rarest->peer->act == ACT_RECEIVE ? "as this from" : "as this to", rarest->peer->rank);
 }
 
-void channels_refuse_stray(const Sample *sample) {
-  Census census = take_census(sample);
+static void refuse_stray(const Sample *sample, Extent extent) {
+  Census census = take_census(sample, extent);
   if (census.share == 0) refuse_rarest(&census);
   int_map_clear(&census.makers);
 }
 
+void channels_refuse_stray(const Sample *sample) { refuse_stray(sample, COMPARABLE_TRANSFERS); }
+
 void channels_refuse_rarest(const Sample *sample) {
-  Census census = take_census(sample);
+  Census census = take_census(sample, COMPARABLE_TRANSFERS);
   refuse_rarest(&census);
 }
 
@@ -174,6 +177,8 @@ static void check_from(const Extrapolation *extrapolation, const IntMap *bundles
 
 void channels_check_pairs(const Extrapolation *extrapolation) {
   const Sample *base = extrapolation->base;
+  // An access has no call at its target that could fail to match, and on a small torus every rank is a neighbour.
+  if (slab_size(&extrapolation->grid, ALL_AXES) != base->ranks) refuse_stray(base, COMPARABLE_ACCESSES);
   g_autofree IntMap *bundles = g_new0(IntMap, base->ranks);
   for (RankId rank = 0; rank < base->ranks; rank++)
     rank_transfers(base, rank, COMPARABLE_TRANSFERS, add_to_bundle, &bundles[rank]);
