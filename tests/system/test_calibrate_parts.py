@@ -157,9 +157,16 @@ class Vouching(Parts):
         return self.write("base.ini", "".join(f"calibration.{key} = {value}\n" for key, value in self.BASE.items()))
 
     def test_parts_add_to_a_calibrated_base_and_messages_replace_it(self) -> None:
-        for row, kind in ("memory,1,16,0,90,GB/s", "memory"), ("put_latency,2,1,8,3,us", "one-sided"):
-            self.assertEqual(self.calibration(row, "--platform", self.base()),
+        def message_time(platform: Path) -> str:
+            return self.check(self.HEADING + "pingpong,2,1,4096,1,us", "--platform", platform)[0]["simulated_us"]
+
+        for row, kind in ("memory,1,16,0,90,GB/s", "memory"), ("put_latency,2,1,4096,9,us", "one-sided"), \
+                         ("pingpong/gpu,2,1,4096,9,us", "gpu"):
+            self.assertEqual(self.calibration(row, "--platform", self.base(), *GPUS),
                              {**self.BASE, "covers": f"point-to-point, {kind}, allreduce"})
+            self.assertEqual(message_time(self.fitted), message_time(self.base()))
+        self.assertEqual(self.calibration(row, "--platform", self.base(), *GPUS, "--set", "nic.latency=1us")["changed"],
+                         "nic.latency")
         self.assertEqual(self.calibration("pingpong,2,1,8,3,us", "--platform", self.base()),
                          {"nodes": "2", "ranks_per_node": "1", "bytes": "8B", "covers": "point-to-point"})
 
@@ -178,6 +185,15 @@ class Vouching(Parts):
         rows = [f"pingpong/{factor},2,1,8,{factor * time},us\n" for factor in (0.85, 0.95, 1.15, 1.18, 1.25)]
         self.check(self.HEADING + "".join(rows), "--platform", self.base())
         self.assertIn("hold 3 of the 5", self.result.stdout)
+
+    def test_times_that_no_machine_has_are_warned_of(self) -> None:
+        for unit, is_missed in ("us", False), ("ns", True):
+            rows = self.write("rows.csv", f"{self.HEADING}pingpong,2,1,8,1.5,{unit}\npingpong,2,1,1MiB,100,{unit}")
+            self.assertEqual("misses 1 series by more than" in smpi3("calibrate", rows).stdout, is_missed)
+
+    def test_a_description_stays_whole(self) -> None:
+        self.calibration("pingpong,2,1,8,3,us", "--description", '19" racks # 2')
+        self.assertIn("19' racks # 2", smpi3("describe", self.fitted).stdout)
 
     def test_the_calibration_cannot_be_set(self) -> None:
         rows = self.write("rows.csv", self.HEADING + "pingpong,2,1,8,3,us")

@@ -34,7 +34,6 @@ typedef struct {
   int nodes, ranks_per_node;
   Bytes bytes;
   Covers covers;
-  bool extends_base; // whose measurements count too
 } Trust;
 
 Trust trust_of(const Fit *fit);

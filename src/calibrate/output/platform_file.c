@@ -1,4 +1,5 @@
 // Writes the fitted platform: a file that extends the base, with a comment on where each value came from.
+#include "calibrate/addition.h"
 #include "calibrate/output/output.h"
 
 // A name from the input must not end a comment or a value.
@@ -19,7 +20,7 @@ static char *path_from(const char *file, const char *path) {
 }
 
 static void append_setting(GString *text, const char *name, const char *value, const char *remark) {
-  const char *quote = strpbrk(value, "#;") != NULL ? "\"" : "";
+  const char *quote = strpbrk(value, "#;'") != NULL ? "\"" : "";
   append_line(text, "%s = %s%s%s%s%s", name, quote, value, quote, remark[0] != '\0' ? "  # " : "", remark);
 }
 
@@ -44,7 +45,8 @@ static void append_platform_section(GString *text, const Fit *fit, const char *p
   }
   g_autofree char *marked = g_strconcat(description != NULL ? description : "Fitted by smpi3 calibrate",
                                         fit->is_partial ? " (partial)" : "", NULL);
-  append_setting(text, "description", marked, "");
+  // The format has no way to escape a double quote.
+  append_setting(text, "description", g_strdelimit(marked, "\"", '\''), "");
 }
 
 static const Finding *finding_for(const GArray *findings, const Key *key) {
@@ -79,6 +81,14 @@ static void append_error(GString *text, const Judgement *judgement, const Trust 
   if (trust->line_error >= 0) g_string_append_printf(text, "line_error = %.3f\n", trust->line_error);
 }
 
+static void append_changes(GString *text, const Platform *base) {
+  g_auto(GStrv) changed = platform_changed_keys(base);
+  g_autoptr(GString) list = g_string_new("");
+  for (char **name = changed; *name != NULL; name++)
+    if (!is_key_of_part(*name)) g_string_append_printf(list, "%s%s", list->len > 0 ? ", " : "", *name);
+  if (list->len > 0) append_setting(text, "changed", list->str, "");
+}
+
 // Without any series, the base's calibration stands as it is.
 static void append_calibration(GString *text, const Fit *fit) {
   if (fit->subjects->len == 0 || fit->is_unfinished) return;
@@ -88,9 +98,7 @@ static void append_calibration(GString *text, const Fit *fit) {
   g_autofree char *size = size_text(trust.bytes), *kinds = covers_text(trust.covers);
   g_string_append_printf(text, "nodes = %d\nranks_per_node = %d\nbytes = %s\ncovers = %s\n", trust.nodes,
                          trust.ranks_per_node, size, kinds);
-  g_auto(GStrv) changed = platform_changed_keys(fit->platform);
-  g_autofree char *list = g_strjoinv(", ", changed);
-  if (trust.extends_base && list[0] != '\0') g_string_append_printf(text, "changed = %s\n", list);
+  if (adds_to_calibration(fit->measurements, fit->platform)) append_changes(text, fit->platform);
 }
 
 char *fit_as_platform(const Fit *fit, const char *path, const char *rules, const char *description) {

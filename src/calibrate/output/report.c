@@ -16,8 +16,8 @@ char *errors_text(const Fit *fit, bool fitted) {
   EACH_SERIES(series, fit->measurements->series)
   EACH_POINT(point, series) if (series->is_simulated && point->fitted == fitted) add_error(errors, point);
   if (errors->len == 0) return NULL;
-  return g_strdup_printf("%u points: median error %.1f%%, 90th percentile %.1f%%", errors->len, quantile(errors, 0.5),
-                         quantile(errors, 0.9));
+  return g_strdup_printf("%u point%s: median error %.1f%%, 90th percentile %.1f%%", errors->len, plural(errors->len),
+                         quantile(errors, 0.5), quantile(errors, 0.9));
 }
 
 static void add_series_row(Table *table, const Series *series) {
@@ -38,6 +38,25 @@ static void add_series_row(Table *table, const Series *series) {
   table_cell(table, "%.1f%%", quantile(errors, 0.5));
   table_cell(table, "%+.0f%%", 100 * error_of(worst));
   table_cell(table, "%s", size);
+}
+
+static bool is_grossly_missed(const Series *series) {
+  guint missed = 0;
+  EACH_POINT(point, series) missed += fabs(log2(point->simulated / point->seconds)) > 1;
+  return 2 * missed > series->points->len;
+}
+
+// The fit gives up on such a series, and the verdicts on the values would not show it.
+static void append_misses(GString *text, const Fit *fit) {
+  const Series *first = NULL;
+  int count = 0;
+  EACH_SERIES(series, fit->measurements->series)
+  if (series->is_simulated && !series->is.checks && is_grossly_missed(series) && count++ == 0) first = series;
+  if (first != NULL)
+    g_string_append_printf(text,
+                           "Warning: the fit misses %d series by more than a factor of 2, first %s at %s.\n"
+                           "  Check the units, where the ranks were, and the base platform's node and network.\n",
+                           count, first->is.name, first->origin);
 }
 
 static void append_hits(GString *text, const Fit *fit) {
@@ -63,6 +82,7 @@ static void append_errors(GString *text, const Fit *fit) {
   if (fitted != NULL) g_string_append_printf(text, "Fitted to %s\n", fitted);
   if (others != NULL) g_string_append_printf(text, "Predicted %s\n", others);
   append_hits(text, fit);
+  append_misses(text, fit);
 }
 
 static void append_judgement(GString *text, const Fit *fit) {
@@ -72,8 +92,8 @@ static void append_judgement(GString *text, const Fit *fit) {
     return;
   }
   if (judgement->points == 0) return;
-  g_string_append_printf(text, "\nA fit without %s predicts their %d points:\n  median error %.1f%%", judgement->runs,
-                         judgement->points, 100 * judgement->error);
+  g_string_append_printf(text, "\nA fit without %s predicts their %d point%s:\n  median error %.1f%%", judgement->runs,
+                         judgement->points, plural(judgement->points), 100 * judgement->error);
   if (judgement->line_points > 0 && judgement->line_points < judgement->points)
     g_string_append_printf(text, ", and %.1f%% on the %d that smaller runs have too",
                            100 * judgement->error_beside_line, judgement->line_points);

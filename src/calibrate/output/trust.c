@@ -1,4 +1,5 @@
 // Says what a fit vouches for: the runs that it saw and its error, with those of a calibrated base that it adds to.
+#include "calibrate/addition.h"
 #include "calibrate/output/output.h"
 
 static Covers kind_of(const Experiment *is) {
@@ -26,7 +27,6 @@ static Covers take_in_series(Trust *trust, const Fit *fit) {
 
 // As in one fit to all the measurements, the runs on the most nodes give the error.
 static void take_in_base(Trust *trust, const Settings *base) {
-  trust->extends_base = true;
   trust->is_of_base = has_known_error(base) && (trust->range.high == 0 || base->calibration.nodes >= trust->nodes);
   if (trust->is_of_base) {
     trust->range = error_factors(base);
@@ -38,7 +38,6 @@ static void take_in_base(Trust *trust, const Settings *base) {
   trust->bytes = MAX(trust->bytes, base->calibration.bytes);
 }
 
-// Messages between hosts replace a base's calibration. Memory, one-sided accesses and GPUs add to it.
 Trust trust_of(const Fit *fit) {
   const Judgement *judgement = &fit->judgement;
   Trust trust = {{judgement->low, judgement->high},
@@ -46,7 +45,7 @@ Trust trust_of(const Fit *fit) {
                  .line_error = judgement->line_points > 0 ? judgement->line_error : -1};
   Covers on_host = take_in_series(&trust, fit), gpu_only = covers_named("gpu-only"), of_base = 0;
   const Settings *base = platform_settings(fit->platform);
-  if (platform_is_calibrated(fit->platform) && !(on_host & ~COVERS_ONE_SIDED)) {
+  if (adds_to_calibration(fit->measurements, fit->platform)) {
     take_in_base(&trust, base);
     covers_parse(base->calibration.covers, &of_base, NULL);
   }

@@ -1,4 +1,5 @@
 // `smpi3 calibrate`: fits a platform to benchmark results, or checks one against them.
+#include "calibrate/addition.h"
 #include "calibrate/input/input.h"
 #include "calibrate/output/output.h"
 #include "cli/command.h"
@@ -41,9 +42,20 @@ static GPtrArray *kept_keys(char **overrides) {
   }
   for (char **list = given.kept; *list != NULL; list++) {
     g_auto(GStrv) names = g_strsplit(*list, ",", -1);
-    for (char **name = names; *name != NULL; name++) keep_key(kept, "--keep", *name);
+    for (char **name = names; *name != NULL; name++)
+      if (**name != '\0') keep_key(kept, "--keep", *name);
   }
   return kept;
+}
+
+// The base's error holds only as long as its messages take the same times.
+static void keep_calibrated_messages(GPtrArray *kept) {
+  if (!adds_to_calibration(fit.measurements, fit.platform) || platform_settings(fit.platform)->calibration.nodes == 0)
+    return;
+  for (size_t index = 0; index < key_count(); index++) {
+    g_autofree char *name = g_strjoin(".", key_at(index)->section, key_at(index)->name, NULL);
+    if (!is_key_of_part(name)) g_ptr_array_add(kept, (void *)key_at(index));
+  }
 }
 
 static void read_files(Measurements *all, char **operands, Setup setup) {
@@ -121,6 +133,7 @@ static int calibrate(char **operands) {
   GPtrArray *kept = kept_keys(fit.job.overrides);
   fit.kept = kept;
   fit.measurements = read_measurements(&fit.job, operands);
+  keep_calibrated_messages(kept);
   g_autofree char *rules_path = place_for_rules(kept);
   fit_run(&fit);
 
