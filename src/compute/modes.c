@@ -77,55 +77,77 @@ static const Mode *shorter_mode(const Modes *site, const Mode *own) {
 
 static float width(const Spread *spread) { return spread->median / spread->lowest_tenth; }
 
-// A wider spread needs more bursts for its median.
-static bool is_known(const Spread *spread) {
-  float error = (width(spread) - 1) / precision;
-  return spread->count >= FEWEST_TO_TELL && (float)spread->count >= error * error;
+// Of its median, as a share.
+static float error_of(const Spread *spread) { return (width(spread) - 1) / sqrtf((float)spread->count); }
+
+static bool is_known(const Spread *spread) { return spread->count >= FEWEST_TO_TELL && error_of(spread) <= precision; }
+
+static bool knows_both(const Times *times) { return is_known(&times->quiet) && is_known(&times->slowed); }
+
+static float seen_slowdown(const Times *times) { return times->slowed.median / times->quiet.median; }
+
+// The most that these bursts allow. A neighbour's load varies, so those that vary little beside it suffer little.
+static float most_slowdown(const Times *times) {
+  if (times->slowed.count < FEWEST_TO_TELL) return INFINITY;
+  float spread = width(&times->slowed), most = spread * spread * spread;
+  if (times->quiet.count < FEWEST_TO_TELL) return most;
+  return fminf(most, seen_slowdown(times) * (1 + error_of(&times->quiet) + error_of(&times->slowed)));
 }
 
-static bool knows_both(const Mode *mode) { return is_known(&mode->quiet) && is_known(&mode->slowed); }
-
-static float program_slowdown(const Program *program) {
-  return program->quiet > 0 ? MAX((float)(program->slowed / program->quiet), 1) : 1;
+// That of the program's other bursts.
+static float guessed_slowdown(const Times *times, const Program *program) {
+  return program->quiet > 0 ? fmaxf(fminf((float)(program->slowed / program->quiet), most_slowdown(times)), 1) : 1;
 }
 
-// A neighbour's load varies, so bursts that vary little beside it suffer little.
-static float slowdown_of(const Mode *mode, const Program *program) {
-  if (knows_both(mode)) return MAX(mode->slowed.median / mode->quiet.median, 1);
-  float spread = mode->slowed.count >= FEWEST_TO_TELL ? width(&mode->slowed) : INFINITY;
-  return MIN(program_slowdown(program), spread * spread * spread);
+// The spread below the median is the program's own, and as much above it is too. For an even spread, this is the upper
+// end.
+static float longest_of(const Spread *spread) {
+  return MAX(spread->median + 1.25F * (spread->median - spread->lowest_tenth), tolerance * spread->median);
 }
 
-// The spread below the median is the program's own, and as much above it is too. For an even spread, `longest` is the
-// upper end.
 static Usual usual_of(const Modes *site, const Mode *mode, const Program *program) {
-  bool is_guess = !is_known(&mode->quiet) && mode->quiet.count < mode->slowed.count;
-  float slowdown = slowdown_of(mode, program);
-  float median = is_guess ? mode->slowed.median / slowdown : mode->quiet.median;
-  float lowest_tenth = is_guess ? mode->slowed.lowest_tenth / slowdown : mode->quiet.lowest_tenth;
-  float longest = MAX(median + 1.25F * (median - lowest_tenth), tolerance * median);
-  return (Usual){(int)(mode - site->modes), lowest_tenth, median, longest, slowdown, knows_both(mode)};
+  const Times *times = &mode->times;
+  bool is_guess = !is_known(&times->quiet) && times->quiet.count < times->slowed.count;
+  float slowdown = knows_both(times) ? MAX(seen_slowdown(times), 1) : guessed_slowdown(times, program);
+  const Spread *spread = is_guess ? &times->slowed : &times->quiet;
+  float excess = is_guess ? slowdown : 1, longest = longest_of(spread) / excess;
+  float longest_in_spell = times->slowed.count >= FEWEST_TO_TELL ? longest_of(&times->slowed) : INFINITY;
+  return (Usual){.mode = (int)(mode - site->modes),
+                 .lowest_tenth = spread->lowest_tenth / excess,
+                 .median = spread->median / excess,
+                 .longest = longest,
+                 .stretch = fmaxf(longest_in_spell / longest, 1),
+                 .slowdown = slowdown,
+                 .is_known = knows_both(times)};
 }
 
-// What passed for quiet before the host's true speed was seen was a slow spell.
+// ---- Learning
+
+static void take_quiet_for_slowed(Times *times) {
+  if (times->quiet.count > times->slowed.count) times->slowed = times->quiet;
+  times->quiet = (Spread){0};
+}
+
+// The host has turned out to be faster since the site's last burst.
 static void catch_up(Modes *site, const Program *program) {
-  for (Mode *mode = site->modes; mode < site->modes + site->count; mode++) {
-    if (mode->quiet.count > mode->slowed.count) mode->slowed = mode->quiet;
-    mode->quiet = (Spread){0};
-  }
+  take_quiet_for_slowed(&site->times);
+  for (int mode = 0; mode < site->count; mode++) take_quiet_for_slowed(&site->modes[mode].times);
   site->speedups = program->speedups;
 }
 
 Usual modes_learn(Modes *site, Program *program, float burst, bool is_slowed) {
   if (site->speedups != program->speedups) catch_up(site, program);
-  float work = is_slowed ? burst / program_slowdown(program) : burst;
+  add(is_slowed ? &site->times.slowed : &site->times.quiet, burst, program);
+  // Too high a guess would put the burst among shorter ones, where it would seem to prove that guess.
+  float work = is_slowed ? burst / guessed_slowdown(&site->times, program) : burst;
   Mode *own = mode_of(site, work);
+  Times *times = &own->times;
   count_in(site, own);
-  add(is_slowed ? &own->slowed : &own->quiet, burst, program);
-  follow(&own->centre, 0.5F, work, step_after(own->quiet.count + own->slowed.count, program));
-  if (is_slowed && knows_both(own)) {
-    program->quiet += own->quiet.median;
-    program->slowed += own->slowed.median;
+  add(is_slowed ? &times->slowed : &times->quiet, burst, program);
+  follow(&own->centre, 0.5F, work, step_after(times->quiet.count + times->slowed.count, program));
+  if (is_slowed && knows_both(times)) {
+    program->quiet += times->quiet.median;
+    program->slowed += times->slowed.median;
   }
   // Bursts that are too few for a kernel, or too short for this one, may be a shorter one's with a delay.
   Usual usual = usual_of(site, own, program);

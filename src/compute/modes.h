@@ -14,15 +14,21 @@ typedef struct {
   float first[EXACT_SAMPLES]; // sorted
 } Spread;
 
+// Bursts by what the fixed loop said of the host.
+typedef struct {
+  Spread quiet, slowed;
+} Times;
+
 typedef struct {
   float centre;
   int64_t count, since; // its bursts since the site had that many
-  Spread quiet, slowed; // by what the fixed loop said of the host
+  Times times;
 } Mode;
 
 // All zeroes at first.
 typedef struct {
   Mode modes[MOST_MODES];
+  Times times; // of all modes
   int count, speedups;
   int64_t bursts;
 } Modes;
@@ -37,6 +43,7 @@ typedef struct {
 typedef struct {
   int mode;
   float lowest_tenth, median, longest;
+  float stretch;  // by which slow spells multiply `longest`; infinite until a few bursts have met one
   float slowdown; // what a slow spell usually does to them
   bool is_known;  // or else they are taken to suffer as the program's other bursts do
 } Usual;

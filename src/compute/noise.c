@@ -23,6 +23,7 @@ enum {
 };
 static const float tolerance = 1.05F, plainly_longer = 1.5F;
 static const float least_slowdown = 1.3F, most_slowdown = 2.5F; // by a neighbour on the same core
+static const float spells_differ = 2;                           // the worst from the usual
 static const double least_chance = 0.02, most_chance = 0.25, false_alarms_a_round = 0.02;
 
 // It fills with the delays of one size, and drains as fast as noise would fill it.
@@ -42,6 +43,7 @@ typedef struct {
 typedef struct {
   float bursts[RECENT_BURSTS], removed[RECENT_BURSTS];
   uint32_t count;
+  bool stood_out; // the last of them
 } Recent;
 
 typedef struct {
@@ -165,10 +167,12 @@ static bool is_in_slow_spell(Noise *noise, SimTime time, SimTime turn) {
 // Code that waits for a clock or for memory does not.
 static bool suffers_slow_spells(Usual usual) { return !usual.is_known || usual.slowdown > tolerance; }
 
+// What passed for quiet before the host's true speed was seen was a slow spell.
 static void note_speedup(Noise *noise, SimTime turn) {
   if (noise->quiet_turn > 0 && least_slowdown * (float)turn >= (float)noise->quiet_turn) return;
   noise->quiet_turn = turn;
   noise->program.speedups++;
+  noise->judged_in_spells = noise->judged;
 }
 
 static Case learn(Noise *noise, SiteHistory *site, BurstTiming timing) {
@@ -202,6 +206,16 @@ static SimTime lowest(const Noise *noise, const Case *burst) {
   return (SimTime)((time - usual > most_delay ? time - most_delay : MIN(time, usual)) * (float)(1 - slowed));
 }
 
+// The burst as it counts towards what recurs. Any one may have met the worst of a spell, but a rank that stands out
+// from the others in such spells time after time has more work.
+static float least_work(Recent *recent, const Case *burst) {
+  float time = (float)burst->timing.time;
+  float slowdown = MIN(burst->usual.stretch, burst->most_slowdown);
+  bool stood_out = recent->stood_out;
+  recent->stood_out = time > slowdown * burst->usual.longest;
+  return time / (stood_out ? slowdown : burst->most_slowdown);
+}
+
 // Less what a slow spell usually adds. Long bursts lose that too, or they would outgrow the others.
 static SimTime without_spell(const Noise *noise, const Case *burst) {
   float work = (float)burst->timing.typical / MIN(burst->usual.slowdown, burst->most_slowdown);
@@ -213,7 +227,8 @@ static SimTime without_spell(const Noise *noise, const Case *burst) {
 
 static Estimate cut(Noise *noise, Delays *delays, const Case *burst) {
   SimTime time = burst->timing.time, usual = (SimTime)burst->own_longest, delay = time - usual;
-  SimTime slowed = (SimTime)(burst->own_longest * burst->most_slowdown); // an interrupt may come on top of a spell
+  // A spell does not explain what is far longer than other bursts in spells, but an interrupt may come on top.
+  SimTime slowed = (SimTime)(burst->own_longest * MIN(spells_differ * burst->usual.stretch, burst->most_slowdown));
   bool may_be_noise = delay > 0 && delay / LIMITS_IN_A_FREEZE <= limit_of(noise) &&
                       (time <= slowed || (may_be_in_every_run(noise, burst) &&
                                           is_rare(noise, delays, time - slowed, burst->own_longest)));
@@ -255,7 +270,7 @@ Estimate noise_judge(Noise *noise, const BurstSite *place, const Rank *rank, Bur
 
   Recent *recent = made_at(noise, &delays->ranks, rank->id, sizeof(Recent));
   uint32_t slot = recent->count++ % RECENT_BURSTS;
-  recent->bursts[slot] = time / burst.most_slowdown;
+  recent->bursts[slot] = least_work(recent, &burst);
   recent->removed[slot] = 0;
   if (time > usual) {
     delays->buckets[delay_class((SimTime)(time - usual))].count++;

@@ -12,15 +12,20 @@ enum { RANKS = 4096, ROUNDS = 50, SLOW_RANK = 700 };
 static Simulation *simulation;
 static Noise *filter;
 
-static void create(int ranks) {
-  const Platform *platform = platform_load(NULL, (const char *const[]){NULL}, NULL);
+static void create_with(int ranks, const char *setting) {
+  const Platform *platform = platform_load(NULL, (const char *const[]){setting, NULL}, NULL);
   simulation = simulation_new(&(Job){.ranks = ranks}, platform, NULL, ranks, NULL);
   filter = noise_new(simulation);
 }
 
-static Estimate judge(RankId rank, SimTime host_time) {
-  return noise_judge(filter, &(BurstSite){0}, &(Rank){.id = rank}, (BurstTiming){host_time, host_time, 1, TURN, TURN});
+static void create(int ranks) { create_with(ranks, NULL); }
+
+static Estimate judge_at(uint32_t site, RankId rank, SimTime host_time, SimTime turn) {
+  return noise_judge(filter, &(BurstSite){.key = site}, &(Rank){.id = rank},
+                     (BurstTiming){host_time, host_time, 1, turn, turn});
 }
+
+static Estimate judge(RankId rank, SimTime host_time) { return judge_at(0, rank, host_time, TURN); }
 
 // A rank's real work in a round, in bursts.
 typedef double Load(RankId rank, int round, GRand *random);
@@ -104,12 +109,65 @@ TEST(a_straggler_loses_a_slow_spell_as_the_others_do) {
   ck_assert_double_eq_tol(run_on((Host){1, 0.5, 1.5, 0}, 64, straggler), 4, 0.4);
 }
 
+// The host is quiet for two rounds only. The root has twice the work.
+TEST(a_rank_that_is_always_slow_stays_slow_in_a_long_spell) {
+  SimTime root = 0;
+  create(64);
+  for (int round = 0; round < ROUNDS; round++) {
+    SimTime burst = round < 2 ? BURST : 3 * BURST / 2, turn = round < 2 ? TURN : 2 * TURN;
+    for (RankId rank = 1; rank < 64; rank++) judge_at(0, rank, burst, turn);
+    root += judge_at(0, 0, 2 * burst, turn).time;
+  }
+  ck_assert_double_eq_tol((double)root / (double)(ROUNDS * BURST), 2, 0.1);
+}
+
+// Too few bursts are quiet to tell what the spell adds, so the straggler is held against the others.
+TEST(a_straggler_that_moves_stays_in_a_long_spell) {
+  SimTime longest = 0, others = 0;
+  create(64);
+  judge(0, BURST);
+  for (int round = 0; round < ROUNDS; round++) {
+    for (RankId rank = 1; rank < 64; rank++) others += judge_at(0, (round + rank) % 64, 2 * BURST, 2 * TURN).time;
+    longest += judge_at(0, round, 8 * BURST, 2 * TURN).time;
+  }
+  ck_assert_double_eq_tol((double)longest / ((double)others / 63), 4, 0.4);
+}
+
 TEST(a_rare_straggler_stays_if_it_repeats) {
   ck_assert_double_eq_tol(run_on((Host){3, 0, 1, 0}, RANKS, rare_straggler), 2, 0.1);
 }
 
 TEST(slow_spells_take_nothing_from_code_that_they_do_not_slow) {
   ck_assert_double_eq_tol(run_on((Host){3, 0.8, 1, 0}, RANKS, rare_straggler), 2, 0.1);
+}
+
+// The first kernel takes twice as long in a spell. The second waits for memory, and has up to twice the work.
+TEST(a_kernel_does_not_lose_what_spells_add_to_another) {
+  enum { FEW = 8 };
+  SimTime work = 0, charged = 0;
+  create(FEW);
+  for (int round = 0; round < ROUNDS; round++)
+    for (RankId rank = 0; rank < FEW; rank++) {
+      int slowdown = round % 4 == 0 ? 1 : 2;
+      SimTime own = BURST + BURST * rank / (FEW - 1);
+      judge_at(0, rank, slowdown * BURST, slowdown * TURN);
+      work += own;
+      charged += judge_at(1, rank, own, slowdown * TURN).time;
+    }
+  ck_assert_double_eq_tol((double)charged / (double)work, 1, 0.15);
+}
+
+static double share_in_spells(int quiet_before, int slow, int quiet_after) {
+  create(4);
+  for (int burst = 0; burst < quiet_before + slow + quiet_after; burst++)
+    judge_at(0, burst % 4, BURST, burst >= quiet_before && burst < quiet_before + slow ? 2 * TURN : TURN);
+  return noise_share_in_spells(filter);
+}
+
+TEST(a_slow_spell_is_counted_wherever_it_falls) {
+  ck_assert_double_eq(share_in_spells(100, 0, 0), 0);
+  ck_assert_double_eq_tol(share_in_spells(10, 80, 10), 0.8, 1e-6);
+  ck_assert_double_eq_tol(share_in_spells(0, 80, 20), 0.8, 1e-6);
 }
 
 TEST(kernels_that_share_a_site_are_judged_apart) {
@@ -142,6 +200,21 @@ TEST(a_rare_stall_is_cut_and_left_in_the_range) {
   for (int burst = 0; burst < RANKS * ROUNDS; burst++) judge(burst % RANKS, BURST);
   Estimate stalled = judge(SLOW_RANK, MILLISECOND);
   ck_assert(stalled.time < 1.1 * BURST && stalled.high == MILLISECOND);
+}
+
+TEST(any_limit_and_any_burst_give_an_ordered_range) {
+  const char *const limits[] = {"simulation.host_noise_limit=1ps", "simulation.host_noise_limit=500us",
+                                "simulation.host_noise_limit=1h"};
+  const SimTime times[] = {0, 1, NANOSECOND, MICROSECOND, 5 * MICROSECOND, BURST, 20 * BURST, SECOND, 86400 * SECOND};
+  g_autoptr(GRand) random = g_rand_new_with_seed(5);
+  for (size_t limit = 0; limit < G_N_ELEMENTS(limits); limit++) {
+    create_with(4, limits[limit]);
+    for (int burst = 0; burst < 20000; burst++) {
+      SimTime time = times[g_rand_int_range(random, 0, G_N_ELEMENTS(times))];
+      Estimate estimate = judge_at((uint32_t)burst / 100, burst % 4, time, g_rand_int_range(random, 1, 3) * TURN);
+      ck_assert(0 <= estimate.low && estimate.low <= estimate.time && estimate.high == time);
+    }
+  }
 }
 
 TEST(margins_follow_whichever_could_be_later) {
