@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/prefetch.h"
 
 #include <sanitizer/lsan_interface.h>
 #include <sys/mman.h>
@@ -10,7 +11,7 @@
 #pragma weak __lsan_register_root_region
 #pragma weak __lsan_unregister_root_region
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, SLAB_BYTES = 16 * HUGE_PAGE };
+enum { HUGE_PAGE = 2 << 20, SLAB_BYTES = 16 * HUGE_PAGE };
 
 typedef struct {
   char *base;

@@ -4,8 +4,10 @@
 #include "base/events.h"
 
 #include "base/pool.h"
+#include "base/prefetch.h"
 
 enum { ARITY = 4, OPEN_BATCH_BITS = 8, BLOCK_EVENTS = 4, MOST_RADIX_BITS = 11, FEW_TO_SORT = 24, PREFETCH_AHEAD = 4 };
+enum { CACHED_BATCHES = 256 }; // the top of the heap, which stays in the host's caches
 
 // One cache line of a batch.
 typedef struct Block {
@@ -44,7 +46,11 @@ typedef struct Queue {
   GPtrArray *batches; // that share the present
   void (*run_companion)(void *companion, SimTime next);
   void *companion;
-  SimTime last_kept; // later events go to `beyond`
+  EventScout *scout;
+  void *scout_data;
+  SimTime scouted, stride; // up to when it has been shown the events, and how far ahead it looks
+  size_t unscouted;        // the first of the round that it is yet to be shown
+  SimTime last_kept;       // later events go to `beyond`
   struct Queue *beyond;
   OpenBatch open[1 << OPEN_BATCH_BITS];
 } Queue;
@@ -52,14 +58,15 @@ typedef struct Queue {
 static void release(Queue *queue) {
   g_free(queue->round);
   g_free(queue->spare);
-  g_free(queue->heap);
 }
 
 // ---- The heap
 
+// The arena has huge pages, and aligns this so that siblings share a cache line.
 static void grow_heap(Queue *queue) {
   queue->capacity = 2 * queue->capacity + 64;
-  queue->heap = g_renew(Batch, queue->heap, queue->capacity + ARITY);
+  Batch *heap = ARENA_NEW(queue->blocks.arena, Batch, queue->capacity + 2 * (size_t)ARITY) + ARITY - 1;
+  queue->heap = queue->count > 0 ? memcpy(heap, queue->heap, queue->count * sizeof(Batch)) : heap;
   for (size_t index = queue->count; index < queue->capacity + ARITY; index++) queue->heap[index].time = TIME_NEVER;
 }
 
@@ -79,6 +86,8 @@ static Block *pop_batch(Queue *queue) {
   Batch moved = heap[count];
   heap[count].time = TIME_NEVER;
   for (size_t eldest = 1; eldest < count; eldest = hole * ARITY + 1) {
+    if (G_UNLIKELY(eldest > CACHED_BATCHES))
+      prefetch_range(heap + MIN(eldest * ARITY + 1, count), 0, (ARITY - 1) * CACHE_LINE + 1);
     size_t left = eldest + (heap[eldest + 1].time < heap[eldest].time);
     size_t right = eldest + 2 + (heap[eldest + 3].time < heap[eldest + 2].time);
     size_t least = heap[right].time < heap[left].time ? right : left;
@@ -94,7 +103,7 @@ Events *events_new(Arena *arena) {
   Queue *queue = ARENA_NEW(arena, Queue, 1);
   queue->blocks = POOL_IN(arena, Block);
   queue->batches = ARENA_ADOPT(arena, g_ptr_array_new(), g_ptr_array_unref);
-  queue->last_kept = TIME_NEVER;
+  queue->last_kept = queue->scouted = TIME_NEVER;
   grow_heap(queue);
   return &ARENA_ADOPT(arena, queue, release)->shown;
 }
@@ -220,8 +229,54 @@ static Event *begin_round(Queue *queue) {
     add_to_round(queue, first);
   sort_round(queue);
   queue->fired = 1;
+  queue->unscouted = queue->scout != NULL ? 1 : 0;
   return queue->round[0].event;
 }
+
+// ---- Looking ahead
+
+// The batches up to a time lie at the top of the heap. The stride adapts, so that they fill half of the list.
+static G_GNUC_NO_INLINE void look_ahead(Queue *queue) {
+  const Batch *heap = queue->heap;
+  SimTime until = queue->scouted = heap[0].time + queue->stride;
+  size_t found[MOST_SCOUTED + ARITY] = {0}, count = 1;
+  for (size_t next = 0; next < count && count < MOST_SCOUTED; next++) {
+    size_t eldest = found[next] * ARITY + 1;
+    __builtin_prefetch(heap[found[next]].first);
+    for (size_t child = eldest; eldest < queue->count && child < eldest + ARITY; child++) {
+      found[count] = child;
+      count += heap[child].time <= until;
+    }
+  }
+  queue->stride = count > USUAL_SCOUTED ? queue->stride / 4 * 3 : MIN(queue->stride / 4 * 5 + 4, SECOND);
+  Event *coming[MOST_SCOUTED];
+  count = MIN(count, MOST_SCOUTED);
+  for (size_t index = 0; index < count; index++) coming[index] = heap[found[index]].first->events[0];
+  queue->scout(queue->scout_data, coming, (int)count);
+}
+
+static G_GNUC_NO_INLINE void look_along_round(Queue *queue) {
+  Event *coming[USUAL_SCOUTED];
+  size_t count = MIN(queue->due - queue->fired, USUAL_SCOUTED);
+  for (size_t index = 0; index < count; index++) coming[index] = queue->round[queue->fired + index].event;
+  if (queue->scout(queue->scout_data, coming, (int)count)) queue->unscouted += count;
+}
+
+void events_set_scout(Events *events, EventScout *scout, void *data) {
+  Queue *queue = (Queue *)events;
+  queue->scout = scout;
+  queue->scout_data = data;
+  queue->scouted = 0;
+}
+
+void events_scout(const Events *events, const TakenEvent *coming, int count) {
+  const Queue *queue = (const Queue *)events;
+  Event *shown[MOST_SCOUTED];
+  for (int index = 0; index < count; index++) shown[index] = coming[index].event;
+  if (queue->scout != NULL) queue->scout(queue->scout_data, shown, count);
+}
+
+// ---- Running
 
 SimTime events_next_time(const Events *events) {
   const Queue *queue = (const Queue *)events;
@@ -233,6 +288,7 @@ bool events_run(Events *events, SimTime limit, int most) {
   for (int fired = 0; fired < most; fired++) {
     Event *event = NULL;
     if (queue->fired < queue->due) {
+      if (G_UNLIKELY(queue->fired == queue->unscouted)) look_along_round(queue);
       if (queue->fired + PREFETCH_AHEAD < queue->due)
         __builtin_prefetch(queue->round[queue->fired + PREFETCH_AHEAD].event);
       event = queue->round[queue->fired++].event;
@@ -240,6 +296,7 @@ bool events_run(Events *events, SimTime limit, int most) {
       if (queue->companion != NULL && queue->heap[0].time > events->now)
         queue->run_companion(queue->companion, queue->heap[0].time);
       if (queue->count == 0 || queue->heap[0].time > limit) return false;
+      if (G_UNLIKELY(queue->heap[0].time > queue->scouted)) look_ahead(queue);
       event = begin_round(queue);
     }
     event->fire(event);

@@ -52,6 +52,15 @@ void events_take(Events *events, SimTime limit, GArray *taken);
 // Puts the clock of an empty queue back before all time. Events that are then scheduled after `limit` go to `beyond`.
 void events_reset(Events *events, SimTime limit, Events *beyond);
 
+enum { MOST_SCOUTED = 64, USUAL_SCOUTED = MOST_SCOUTED / 2 };
+
+// It is shown events shortly before they fire, to fetch their state. It returns false if that would not pay for more
+// of the same round.
+typedef bool EventScout(void *data, Event *const *coming, int count);
+void events_set_scout(Events *events, EventScout *scout, void *data);
+// Shows it events that are in no queue yet.
+void events_scout(const Events *events, const TakenEvent *coming, int count);
+
 // A simulator with a clock of its own, such as SimGrid, that runs in step with this one. Before time moves on to
 // `next` (possibly TIME_NEVER), it runs up to then, or up to the first time at which it schedules an event here.
 void events_set_companion(Events *events, void (*run_until)(void *companion, SimTime next), void *companion);

@@ -29,6 +29,10 @@ MapValue *int_map_find(const IntMap *map, int64_t key) {
   return slot->key_plus_one != 0 ? &slot->value : NULL;
 }
 
+void int_map_prefetch(const IntMap *map, int64_t key) {
+  if (map->count > 0) __builtin_prefetch(&map->slots[home_of(map, key + 1)]);
+}
+
 MapValue *int_map_at(IntMap *map, int64_t key) {
   MapValue *value = int_map_find(map, key);
   if (value != NULL) return value;

@@ -24,6 +24,7 @@ typedef struct {
 MapValue *int_map_find(const IntMap *map, int64_t key); // NULL if absent
 MapValue *int_map_at(IntMap *map, int64_t key);         // adds a zero value if absent
 
+void int_map_prefetch(const IntMap *map, int64_t key);
 void int_map_remove(IntMap *map, int64_t key);
 void int_map_clear(IntMap *map);
 

@@ -24,7 +24,7 @@ static inline void *pool_take(Pool *pool) {
   void **object = pool->spare;
   if (object == NULL) return pool_grow(pool);
   ASAN_UNPOISON_MEMORY_REGION(object, pool->object_size);
-  pool->spare = *object;
+  __builtin_prefetch(pool->spare = *object);
   return object;
 }
 

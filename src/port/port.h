@@ -88,6 +88,9 @@ Library *library_new(RankId rank);
 void library_free(Library *library);
 void library_conclude(void);
 Handled library_handle(Packet *packet);
+// Fetches into the host's caches what a rank will need for the packet, which may be NULL. Each depth from 0 on reads
+// what the last has fetched. Returns whether the packet is a message of the program, which needs the most.
+bool library_prefetch(const Library *library, const Packet *packet, int depth);
 void library_describe_wait(WaitReport *report);
 // Whether the rank is between MPI_Init and MPI_Finalize, or has a session open.
 bool library_is_active(void);

@@ -9,8 +9,10 @@
 
 // All zeroes is empty.
 typedef struct {
-  IntMap handles;
-  IntMap arrays; // that a request's operation may still read
+  int *requests; // by their numbers while those are small, which keeps them together; 0 for one that has not been made
+  int request_room;
+  IntMap handles; // the others
+  IntMap arrays;  // that a request's operation may still read
 } Names;
 
 // The name of a handle that the program made, or NO_NAME for a predefined one.

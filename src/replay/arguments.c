@@ -4,7 +4,7 @@
 // No buffer is touched, so any address serves. Those of a call's fields lie far apart.
 #define MADE_UP_ADDRESS(field) ((void *)((uintptr_t)((field) + 1) << 40)) // NOLINT(replayed-no-int-to-ptr)
 
-enum { NAME_BITS = 31, NO_MESSAGE_HAS_TAG = INT32_MAX, FRACTION_DIGITS = 3 };
+enum { FEW_REQUESTS = 1024, NAME_BITS = 31, NO_MESSAGE_HAS_TAG = INT32_MAX, FRACTION_DIGITS = 3 };
 
 typedef struct {
   const Names *names;
@@ -54,6 +54,31 @@ static const PredefinedHandle *find_predefined(HandleKind kind, const char *word
   return last[kind] = g_hash_table_lookup(tables[kind], word);
 }
 
+// FEW_REQUESTS or more for any other name.
+static uint64_t request_number(Name name) { return (uint64_t)(name - ((Name)HANDLE_REQUEST << NAME_BITS)); }
+
+static bool find_name(const Names *names, Name name, int *handle) {
+  uint64_t number = request_number(name);
+  if (number < FEW_REQUESTS) return number < (uint64_t)names->request_room && (*handle = names->requests[number]) != 0;
+  const MapValue *known = int_map_find(&names->handles, name);
+  if (known != NULL) *handle = (int)known->pair[0];
+  return known != NULL;
+}
+
+static void give_name(Names *names, Name name, int handle) {
+  uint64_t number = request_number(name);
+  if (number >= FEW_REQUESTS) {
+    if (name != NO_NAME) *int_map_at(&names->handles, name) = (MapValue){.pair = {(uint32_t)handle, 0}};
+    return;
+  }
+  if ((int)number >= names->request_room) {
+    int room = 2 * (int)number + 2;
+    names->requests = g_renew(int, names->requests, room);
+    while (names->request_room < room) names->requests[names->request_room++] = 0;
+  }
+  names->requests[number] = handle;
+}
+
 // Returns the handle, unless the call is to make it.
 static int read_handle(const Context *context, const char *word, Name *name) {
   const Field *field = context->field;
@@ -69,9 +94,10 @@ static int read_handle(const Context *context, const char *word, Name *name) {
   }
   *name = (Name)field->handle_kind << NAME_BITS | word_integer(context->position, digits, field->name, 0, INT32_MAX);
   if (field->direction == DIRECTION_OUT) return 0;
-  const MapValue *known = int_map_find(&context->names->handles, *name);
-  if (known == NULL) trace_refuse_at(context->position, "%s is %s, which no earlier call has made", field->name, word);
-  return (int)known->pair[0];
+  int handle = 0;
+  if (!find_name(context->names, *name, &handle))
+    trace_refuse_at(context->position, "%s is %s, which no earlier call has made", field->name, word);
+  return handle;
 }
 
 bool name_is_marked(const Names *names, Name name) {
@@ -221,8 +247,8 @@ void arguments_read(Arguments *arguments, const Names *names, Position position,
 static void keep_arrays(Arguments *arguments, Names *names, Name request) {
   MapValue *earlier = request != NO_NAME ? int_map_find(&names->arrays, request) : NULL;
   if (earlier != NULL) {
-    if (int_map_find(&names->handles, request)->pair[0] == MPI_REQUEST_NULL)
-      g_slist_free_full(earlier->pointer, g_free);
+    int handle = 0;
+    if (find_name(names, request, &handle) && handle == MPI_REQUEST_NULL) g_slist_free_full(earlier->pointer, g_free);
     int_map_remove(&names->arrays, request);
   }
   GSList *arrays = NULL;
@@ -230,10 +256,6 @@ static void keep_arrays(Arguments *arguments, Names *names, Name request) {
     if (arguments->values[index].owned != NULL)
       arrays = g_slist_prepend(arrays, g_steal_pointer(&arguments->values[index].owned));
   if (arrays != NULL && request != NO_NAME) int_map_at(&names->arrays, request)->pointer = arrays;
-}
-
-static void give_name(Names *names, Name name, int handle) {
-  if (name != NO_NAME) *int_map_at(&names->handles, name) = (MapValue){.pair = {(uint32_t)handle, 0}};
 }
 
 // A datatype's handle may outlive MPI_Type_free, so only requests, messages and sessions lose their names.

@@ -51,6 +51,37 @@ TEST(events_fire_by_time_then_by_node_and_then_in_the_order_of_scheduling) {
   arena_free(arena);
 }
 
+static bool note_shown(void *shown, Event *const *coming, int count) {
+  for (int index = 0; index < count; index++) {
+    const Timed *timed = (Timed *)coming[index];
+    if (last_fired != NULL && !precedes(last_fired, timed)) ck_abort_msg("event %d has fired", timed->order);
+    ((bool *)shown)[timed->order] = true;
+  }
+  return true;
+}
+
+// A fired event may have been freed. Half are scattered, and half come in large rounds.
+TEST(a_scout_is_shown_most_events_and_none_that_has_fired) {
+  static Timed events[20000];
+  static bool shown[G_N_ELEMENTS(events)];
+  Arena *arena = arena_new();
+  events_set_scout(queue = events_new(arena), note_shown, shown);
+  last_fired = NULL;
+  fired = 0;
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (int order = 0; order < (int)G_N_ELEMENTS(events); order++) {
+    SimTime time = (SimTime)g_rand_int_range(random, 0, order % 2 ? 1 << 30 : 16) << (order % 2 ? 0 : 26);
+    events[order] = (Timed){{check_order}, time, g_rand_int_range(random, 0, 100), order};
+    events_schedule(queue, &events[order].event, time, events[order].cause);
+  }
+  events_run(queue, TIME_NEVER, G_MAXINT);
+  ck_assert_int_eq(fired, G_N_ELEMENTS(events));
+  int count = 0;
+  for (int order = 0; order < fired; order++) count += shown[order];
+  ck_assert_int_gt(count, fired / 20 * 19);
+  arena_free(arena);
+}
+
 TEST(the_map_agrees_with_an_array) {
   enum { KEYS = 300, SPREAD = 1 << 20 };
   uint64_t expected[KEYS] = {0};

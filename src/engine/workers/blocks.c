@@ -36,6 +36,15 @@ static void sort_by_block(Blocks *blocks) {
   for (const TakenEvent *each = taken; each < end; each++) sorted[ends[each->node >> blocks->node_bits]++] = *each;
 }
 
+// Shows the scout the events from `first` up to `end` at least. Returns how far it has come.
+static guint scout_up_to(const Simulation *simulation, const GArray *events, guint first, guint end) {
+  for (guint count; first < end; first += count) {
+    count = MIN(events->len - first, USUAL_SCOUTED);
+    events_scout(simulation->events, &g_array_index(events, TakenEvent, first), (int)count);
+  }
+  return first;
+}
+
 static void run_block(Simulation *simulation, Events *block, const TakenEvent *taken, guint count, SimTime limit) {
   if (count == 0) return;
   Events *all = simulation->events;
@@ -53,12 +62,17 @@ static void run_block(Simulation *simulation, Events *block, const TakenEvent *t
 void blocks_run(Blocks *blocks, Simulation *simulation, SimTime limit) {
   events_take(simulation->events, limit, g_array_set_size(blocks->taken, 0));
   if (blocks->taken->len < FEWEST_EVENTS) {
+    scout_up_to(simulation, blocks->taken, 0, blocks->taken->len);
     run_block(simulation, blocks->events, (const TakenEvent *)blocks->taken->data, blocks->taken->len, limit);
     return;
   }
   sort_by_block(blocks);
-  for (guint block = 0, first = 0; block < blocks->count && simulation->interruption == 0;
-       first = blocks->ends[block++])
+  for (guint block = 0, first = 0, scouted = 0; block < blocks->count && simulation->interruption == 0;
+       first = blocks->ends[block++]) {
+    // A block with more events than ranks soon has them all at hand.
+    scouted = scout_up_to(simulation, blocks->sorted, MAX(scouted, first),
+                          MIN(blocks->ends[block], first + RANKS_IN_A_BLOCK));
     run_block(simulation, blocks->events, &g_array_index(blocks->sorted, TakenEvent, first),
               blocks->ends[block] - first, limit);
+  }
 }

@@ -44,6 +44,11 @@ void leg_await(const Leg *leg, Message *message) {
   message->event.fire = resume_way;
 }
 
+const Message *leg_arrival_of(const Event *event) {
+  const Message *message = (const Message *)event;
+  return event->fire == resume_way && message->leg->is_at_target ? message : NULL;
+}
+
 void leg_enter_later(const Leg *leg, Message *message, SimTime time, const Leg *from) {
   const Hardware *hardware = leg->hardware;
   leg_await(leg, message);

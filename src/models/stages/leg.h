@@ -81,6 +81,9 @@ IdleCost leg_idle_cost(const Leg *leg, const Message *message);
 // The message will enter the leg when its event fires.
 void leg_await(const Leg *leg, Message *message);
 
+// NULL unless the event takes a message on within its target's node.
+const Message *leg_arrival_of(const Event *event);
+
 // ---- The rest is inlined into each leg, where most of it falls away. It is the only code that queues messages.
 
 #define INLINED static inline __attribute__((always_inline))

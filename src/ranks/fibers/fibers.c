@@ -1,6 +1,8 @@
 // The engine's driver for fibers: it switches stacks, globals and libraries.
 #include "ranks/fibers/fibers.h"
 
+#include "base/prefetch.h"
+#include "engine/core/scout.h"
 #include "ranks/common/crash.h"
 #include "ranks/common/frames.h"
 #include "ranks/common/ticks.h"
@@ -18,6 +20,8 @@
 enum { LEAST_RANK_BYTES = 5000 };
 
 enum { ENGINE_STACK_BYTES = 8 << 20 };
+// Of a parked fiber's stack: the frames of its wait, which a packet's handler reads; and those that it will return to.
+enum { WAITING_FRAMES_BYTES = 512, CALLING_FRAMES_BYTES = 2048 };
 enum { BURST_PATIENCE_NS = 50000000, TRY_PERIOD_NS = 1000000, MOST_TRIES_TO_BREAK_OFF = 300 };
 
 _Thread_local Rank *running_rank;
@@ -32,6 +36,7 @@ static struct {
   Context adopted;          // the code that is to be rank 0, if it ran before the simulation did
   void (*call)(void *data); // that the running fiber wants made on the engine's stack
   void *call_data;
+  bool is_scouted;
 } host;
 
 static Fiber *fiber_of(const Rank *rank) { return &host.fibers[rank->id]; }
@@ -89,6 +94,7 @@ static void resume(Rank *rank) {
   if (G_UNLIKELY(rank->simulation->interruption != 0)) report_interruption(NULL);
   Fiber *fiber = install(rank);
   if (fiber->context == NULL) create_context(fiber, rank->id);
+  if (host.is_scouted) prefetch_range(fiber->context, WAITING_FRAMES_BYTES, CALLING_FRAMES_BYTES);
   for (;;) {
     if (host.program.arrive != NULL) host.program.arrive(rank->id);
     switch_to(fiber, rank);
@@ -131,6 +137,14 @@ static void describe_wait(Rank *rank, WaitReport *report) {
 static pid_t process_of(const Rank *rank) {
   (void)rank;
   return getpid();
+}
+
+static bool fetch(RankId rank, const Packet *packet, int depth) {
+  const Fiber *fiber = &host.fibers[rank];
+  if (depth == 0) PREFETCH(fiber);
+  if (depth == 0 || fiber->context == NULL) return false;
+  if (depth == 1) prefetch_range(fiber->context, 0, WAITING_FRAMES_BYTES);
+  return library_prefetch(fiber->library, packet, depth - 1);
 }
 
 static const RankDriver driver = {
@@ -248,6 +262,7 @@ int fibers_simulate(const Job *job, const FiberProgram *program) {
                                  .time_limit = job->time_limit};
   if (program->begin != NULL) program->begin(run);
   run_split(run);
+  host.is_scouted = scout_begin(run->simulation, fetch);
   program_rules.defers = run->port_job.defers;
   crash_catch(on_crash);
   watchdog_start();

@@ -1,8 +1,11 @@
 // Makes each line of the larger run when its rank asks for it, so that a rank costs only its place in its donor's.
 #include "replay/extrapolate/extrapolation.h"
 
+#include "base/prefetch.h"
+
 // Enough for a line's numbers, and for " bytes=".
 enum { ROOM_FOR_NUMBERS = 80 };
+enum { LINES_AHEAD = 2 }; // whose templates are fetched
 
 // Where a line has the index of the borrower, or of a neighbour of it, in a slab.
 typedef struct {
@@ -96,7 +99,8 @@ static char *make_line(void *maker, RankId rank, Position *position) {
   if (cursor->next == cursor->end) return NULL;
   const Line *line = cursor->next++;
   *position = line->template->position;
-  if (cursor->next < cursor->end) __builtin_prefetch(cursor->next->template);
+  prefetch_range(line, (ptrdiff_t)3 * CACHE_LINE, (ptrdiff_t)4 * CACHE_LINE);
+  if (cursor->end - line > LINES_AHEAD) prefetch_range(line[LINES_AHEAD].template, 0, (ptrdiff_t)2 * CACHE_LINE);
   *(line->template->time_at > 0 ? add_work(made_line, line, variation_time(line, cursor->phase))
                                 : add_call(made_line, line->template, &extrapolation->grid, cursor->place)) = '\0';
   return made_line;

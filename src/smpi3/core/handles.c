@@ -2,6 +2,8 @@
 // step of a program has the same handles, and its trace the same lines.
 #include "smpi3/core/library.h"
 
+#include "base/prefetch.h"
+
 // MPICH's predefined handles have the top bit clear, and Fortran programs compare handles as integers.
 #define MADE_BY_PROGRAM 0x80000000U
 enum { KIND_SHIFT = 26, INDEX_MASK = (1 << KIND_SHIFT) - 1, GROUP = 32 };
@@ -52,6 +54,8 @@ void handle_release(int handle) {
   table->slots[index].handle = 0;
   table->slots[index / GROUP].taken &= ~(1U << index % GROUP);
   table->first_spare = MIN(table->first_spare, index);
+  // Requests mostly end in the order in which they were made, and long after.
+  if (index + 2 < table->capacity) prefetch_range(table->slots[index + 2].object, 0, CACHE_LINE);
 }
 
 int handle_index(HandleKind kind, int handle) { return is_of_kind(handle, kind) ? handle & INDEX_MASK : -1; }

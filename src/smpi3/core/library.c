@@ -1,8 +1,10 @@
 // Makes a job's and a rank's library.
 #include "smpi3/core/library.h"
 
+#include "base/prefetch.h"
 #include "smpi3/check/check.h"
 #include "smpi3/coll/selection/selection.h"
+#include "smpi3/pt2pt/transfer.h"
 #include "smpi3/record/calls.h"
 
 Library *self;
@@ -46,6 +48,17 @@ Handled library_handle(Packet *packet) {
   self->call_depth--;
   if (handled == HANDLE_IN_SOFTWARE) return handled;
   return self->wait.is_over != NULL && self->wait.is_over(self->wait.subject) ? HANDLED_WAKE : HANDLED;
+}
+
+bool library_prefetch(const Library *library, const Packet *packet, int depth) {
+  if (depth == 0) {
+    prefetch_range(library, 0, offsetof(Library, parts[PART_MESSAGE_ORDER + 1]));
+    if (packet != NULL) PREFETCH(packet);
+    return false;
+  }
+  if (depth == 1) __builtin_prefetch(library->handles.slots);
+  return packet != NULL && packet->message.protocol == PROTOCOL_TRANSFER &&
+         transfer_prefetch(library, packet, depth - 1);
 }
 
 void progress_until(const Wait *wait) {

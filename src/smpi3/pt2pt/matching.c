@@ -3,6 +3,7 @@
 #include "smpi3/pt2pt/matching.h"
 
 #include "base/container.h"
+#include "base/prefetch.h"
 
 #include <glib.h>
 #include <mpi.h>
@@ -117,6 +118,16 @@ PostedReceive *matching_take_receive(Matching *matching, const Envelope *envelop
   MatchLink *link = *best;
   if (link != NULL) remove_at(&matching->posted, best, link);
   return (PostedReceive *)link;
+}
+
+// A link lies in the middle of its request.
+void matching_prefetch(const Matching *matching, const Envelope *envelope, int depth) {
+  MatchLink *const *place = bucket_of((MatchTable *)&matching->posted, envelope);
+  for (; depth > 1 && *place != NULL; depth--) place = &(*place)->next_in_bucket;
+  if (depth == 0)
+    __builtin_prefetch(place);
+  else if (*place != NULL)
+    prefetch_range(*place, -CACHE_LINE / 2, (ptrdiff_t)2 * CACHE_LINE);
 }
 
 bool matching_has_receive(Matching *matching, const Envelope *envelope) {

@@ -52,6 +52,9 @@ void matching_unpost(Matching *matching, PostedReceive *receive);
 // Removes and returns the oldest receive that takes a message with this envelope, or NULL.
 PostedReceive *matching_take_receive(Matching *matching, const Envelope *envelope);
 
+// For that: the bucket at depth 0, and then one receive of its chain after another.
+void matching_prefetch(const Matching *matching, const Envelope *envelope, int depth);
+
 // Whether one is posted with this very envelope.
 bool matching_has_receive(Matching *matching, const Envelope *envelope);
 // In no order. It gives up and returns false when `visit` does, or if the table has grown too large for a quick walk.

@@ -41,6 +41,12 @@ void order_admit(Packet *packet, uint32_t number, void (*accept)(Packet *packet)
   }
 }
 
+void order_prefetch(const Library *library, RankId peer, int depth) {
+  const MessageOrder *order = library->parts[PART_MESSAGE_ORDER];
+  if (depth == 0) __builtin_prefetch(order);
+  if (depth == 1 && order != NULL) int_map_prefetch(&order->counters, peer);
+}
+
 void order_release(void *part) {
   int_map_clear(&((MessageOrder *)part)->counters);
   map_clear_full(&((MessageOrder *)part)->held, (GDestroyNotify)packet_free);

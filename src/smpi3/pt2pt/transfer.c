@@ -283,6 +283,14 @@ TransferNews transfer_news(Packet *packet) {
       .is_message = is_message, .wants_answer = header->kind == RTS || header->flags & SEND_SYNCHRONOUS};
 }
 
+bool transfer_prefetch(const Library *library, const Packet *packet, int depth) {
+  const Header *header = header_of((Packet *)packet);
+  if (header->kind != EAGER && header->kind != RTS) return false;
+  if (header->flags & SEND_ORDERED) order_prefetch(library, packet->message.source, depth);
+  matching_prefetch(&library->matching, &header->envelope, depth);
+  return header->flags & SEND_ORDERED;
+}
+
 static Handled handle_transfer(Packet *packet) {
   Header *header = header_of(packet);
   switch ((Kind)header->kind) {

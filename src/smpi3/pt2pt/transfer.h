@@ -68,6 +68,9 @@ typedef struct {
 
 TransferNews transfer_news(Packet *packet);
 
+// As `library_prefetch`.
+bool transfer_prefetch(const Library *library, const Packet *packet, int depth);
+
 // Frees the messages that no receive has taken.
 void transfer_drop_unexpected(void);
 
@@ -83,6 +86,8 @@ uint32_t order_next_number(RankId target);
 
 // Passes the packet to `accept` if its turn has come, and then those that were held behind it. Else holds it.
 void order_admit(Packet *packet, uint32_t number, void (*accept)(Packet *packet));
+
+void order_prefetch(const Library *library, RankId peer, int depth);
 
 // Whether all that the rank has sent to itself has come.
 bool order_has_admitted_own(void);
