@@ -103,7 +103,8 @@ static void read_address(CallOperand *operand, const Call *call, int index) {
     mark(operand, (uintptr_t)address, ADDRESS_SIZE_MARK, (uint64_t)buffer_reach(call, index));
 }
 
-void operand_read(CallOperand *operand, const Call *call, const Field *field, int index, const GArray *earlier) {
+static G_GNUC_NO_INLINE void read_any(CallOperand *operand, const Call *call, const Field *field, int index,
+                                      const GArray *earlier) {
   const void *pointer = call->arguments[index].pointer;
   if (field->role == ROLE_ADDRESS) {
     read_address(operand, call, index);
@@ -123,4 +124,12 @@ void operand_read(CallOperand *operand, const Call *call, const Field *field, in
     RankId owner = field->wide ? displacement_owner(call, index) : NO_RANK;
     if (owner != NO_RANK) mark(operand, (uint64_t)numbers[0], ADDRESS_OWNER_MARK, (uint64_t)owner);
   }
+}
+
+// Most are plain numbers.
+void operand_read(CallOperand *operand, const Call *call, const Field *field, int index, const GArray *earlier) {
+  if (call->row->parameters[index].form == FORM_NUMBER && !field->wide && field->role != ROLE_HANDLE && earlier == NULL)
+    *operand_room(operand, 1) = call->arguments[index].number;
+  else
+    read_any(operand, call, field, index, earlier);
 }

@@ -59,17 +59,11 @@ static void add_hexadecimal(GString *text, uint64_t number) {
   while ((number /= 16) > 0);
   *--first = 'x';
   *--first = '0';
-  g_string_append_len(text, first, digits + sizeof digits - first);
-}
-
-// A quoted text may hold the mark, but no space.
-static char *next_address(const char *text) {
-  char *space = strstr(text, (const char[]){' ', ADDRESS_MARK, '\0'});
-  return space != NULL ? space + 1 : NULL;
+  add_bytes(text, first, (size_t)(digits + sizeof digits - first));
 }
 
 void addresses_note(Addresses *addresses, RankId rank, const char *line) {
-  for (char *rest = (char *)line; (rest = next_address(rest)) != NULL;) {
+  for (char *rest = (char *)line; (rest = next_marked(rest, ADDRESS_MARK)) != NULL;) {
     uint64_t start = take_number(&rest);
     if (*rest != ADDRESS_SIZE_MARK) continue;
     add_buffer(tree_of(addresses, rank), start, take_number(&rest), addresses->uses++);
@@ -119,8 +113,8 @@ static uint64_t new_address(GTree *tree, uint64_t address) {
 }
 
 void addresses_rename(const Addresses *addresses, RankId rank, const char *lines, GString *renamed) {
-  for (char *mark; (mark = next_address(lines)) != NULL; lines = mark) {
-    g_string_append_len(renamed, lines, mark - lines);
+  for (char *mark; (mark = next_marked(lines, ADDRESS_MARK)) != NULL; lines = mark) {
+    add_bytes(renamed, lines, (size_t)(mark - lines));
     uint64_t address = take_number(&mark);
     bool is_buffer = *mark == ADDRESS_SIZE_MARK;
     uint64_t size_or_owner = take_number(&mark);

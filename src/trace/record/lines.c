@@ -53,7 +53,7 @@ bool lines_read(Lines *lines, RankId rank, GString *text) {
   const LineBuffer *line = line_spool_next(lines->packed, rank, &(int64_t){0});
   if (line == NULL) return false;
   const char *gap = memchr(line->data, RECORD_FILLER, line->length);
-  g_string_append_len(text, line->data, gap != NULL ? gap - line->data : (gssize)line->length);
+  add_bytes(text, line->data, gap != NULL ? (size_t)(gap - line->data) : line->length);
   if (gap == NULL) return true;
   for (int at = 0, pair = 0; at < RECORD_GAP_BYTES; at++, pair >>= 4) {
     if (at % 2 == 0) pair = line_spool_take_byte(lines->packed, rank);
@@ -123,7 +123,7 @@ void add_count(GString *text, int64_t count) {
   char digits[20], *first = digits + sizeof digits;
   do *--first = (char)('0' + count % 10);
   while ((count /= 10) > 0);
-  g_string_append_len(text, first, digits + sizeof digits - first);
+  add_bytes(text, first, (size_t)(digits + sizeof digits - first));
 }
 
 // Such as picoseconds, in nanoseconds.
@@ -183,7 +183,9 @@ static void on_recorded(Observer *observer, RankId rank, RecordKind kind, int32_
   } else if (kind == RECORD_LINE) {
     add(lines, rank, g_string_append_c(g_string_assign(lines->scratch, text), '\n'), key);
   } else {
-    own->call = own->call != NULL ? g_string_assign(own->call, text) : g_string_new(text);
+    if (own->call == NULL) own->call = g_string_new(NULL);
+    own->call->len = 0;
+    add_bytes(own->call, text, strlen(text));
     own->key = key;
     own->is_idle = kind == RECORD_IDLE_CALL;
   }
@@ -201,7 +203,7 @@ static void on_called(Observer *observer, RankId rank, const Tally *call, G_GNUC
   if (observer->simulation->ranks[rank].call_site != NULL) {
     int site = site_of_rank(lines->sites, rank);
     numbering_note(&lines->numbering, rank, site);
-    add_count(g_string_append(own->call, " @"), site);
+    add_count(add_bytes(own->call, " @", 2), site);
   }
   g_string_append_c(own->call, '\n');
   if (own->is_idle)

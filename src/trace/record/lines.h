@@ -5,6 +5,8 @@
 #include "trace/common/line_spool.h"
 #include "trace/common/sites.h"
 
+#include <string.h>
+
 // Gives a trace's buffers addresses that do not depend on where the host put them. Buffers that overlap keep their
 // distances, since a cache of registrations goes by them; any others lie far apart, in the order of their first use.
 typedef struct {
@@ -57,6 +59,21 @@ typedef struct {
 
 // They last as long as the simulation.
 Lines *lines_begin(Simulation *simulation, Sites *sites);
+
+// GLib's own is not inlined, and would take a tenth of a recording's time.
+static inline GString *add_bytes(GString *text, const char *bytes, size_t length) {
+  if (text->len + length >= text->allocated_len) return g_string_append_len(text, bytes, (gssize)length);
+  *(char *)mempcpy(text->str + text->len, bytes, length) = '\0';
+  text->len += length;
+  return text;
+}
+
+// The next word of a line that begins with the mark, or NULL. A quoted text may hold the mark, but no space.
+static inline char *next_marked(const char *text, char mark) {
+  char *found = *text != '\0' ? strchr(text + 1, mark) : NULL;
+  while (found != NULL && found[-1] != ' ') found = strchr(found + 1, mark);
+  return found;
+}
 
 void add_count(GString *text, int64_t count);
 

@@ -58,11 +58,9 @@ void numbering_settle(Numbering *numbering, Arena *arena) {
   }
 }
 
-// A quoted text holds no space.
 void numbering_rename(const Numbering *numbering, int worker, const char *lines, GString *renamed) {
-  for (const char *mark; (mark = strstr(lines, " @")) != NULL; lines = mark) {
-    mark += strlen(" @");
-    g_string_append_len(renamed, lines, mark - lines);
+  for (const char *mark; (mark = next_marked(lines, '@')) != NULL; lines = mark) {
+    add_bytes(renamed, lines, (size_t)(++mark - lines));
     int site = 0;
     for (; g_ascii_isdigit(*mark); mark++) site = 10 * site + *mark - '0';
     add_count(renamed, numbering->numbers[site_of_worker(numbering->sites, worker, site)]);
