@@ -6,7 +6,8 @@ In the arguments, {side} is the cube root of the number of ranks, and {4*side} f
 
 Each size is recorded once. The large recording is replayed on each network, with its measured compute and without.
 The baseline is the largest small run: its own time under weak scaling, and its ideal speed-up under strong.
-`work` is the error of the mean rank's compute. Under weak scaling it shows how the host changed between the recordings.
+`work` is the error of the mean rank's compute. Under weak scaling it shows how the host changed between the recordings,
+and `at equal` is the error in time that is left when `node.speed` makes up for it.
 It exits 1 if an error is over its tolerance.
 """
 import argparse
@@ -51,11 +52,12 @@ def compare(options: argparse.Namespace, directory: Path) -> bool:
     large = record(options.command, options.large, directory, options.repeat)
     passed = True
     print(f"{'network':11} {'compute':9} {'program':>11} {'predicted':>11} {'time':>7} {'bytes':>7} {'baseline':>9} "
-          f"{'work':>7}")
+          f"{'work':>7} {'at equal':>9}")
     for compute in options.compute:
         for name, network in NETWORKS.items():
             machine = [*network, "--compute", compute]
-            known, predicted = replay(*machine, large), replay(*machine, "--extrapolate", "-n", options.large, *small)
+            extrapolated = [*machine, "--extrapolate", "-n", options.large, *small]
+            known, predicted = replay(*machine, large), replay(*extrapolated)
             seconds, baseline = known["simulated_seconds"], replay(*machine, small[-1])["simulated_seconds"]
             if predicted["extrapolation"]["scaling"] == "strong":
                 baseline *= options.small[-1] / options.large
@@ -63,9 +65,10 @@ def compare(options: argparse.Namespace, directory: Path) -> bool:
             bytes_error = predicted["traffic"]["bytes"] / known["traffic"]["bytes"] - 1
             work = [run["time"]["compute_seconds"] for run in (predicted, known)]
             work_error = work[0] / work[1] - 1 if work[1] > 0 else 0
+            equal = replay("--set", f"node.speed={1 + work_error}", *extrapolated) if work_error else predicted
             print(f"{name:11} {compute:9} {1e3 * seconds:8.3f} ms {1e3 * predicted['simulated_seconds']:8.3f} ms "
-                  f"{time_error:+7.1%} {bytes_error:+7.2%} {baseline / seconds - 1:+9.1%} {work_error:+7.1%}",
-                  flush=True)
+                  f"{time_error:+7.1%} {bytes_error:+7.2%} {baseline / seconds - 1:+9.1%} {work_error:+7.1%} "
+                  f"{equal['simulated_seconds'] / seconds - 1:+9.1%}", flush=True)
             passed &= abs(time_error) <= options.time / 100 and abs(bytes_error) <= options.bytes / 100
     return passed
 
