@@ -184,7 +184,8 @@ static int64_t turns_lacking(const StepFinder *finder, const Loop *loop) {
   if (finder->patterns[loop->anchor].kind == KIND_MARK || lacking > 0) return lacking;
   // A program that reads its input broadcasts it line by line.
   if (loop->only_broadcasts) return loop->count / 4 + 1;
-  return loop->turns < LEAST_TURNS || ((loop->has_solver_signs || loop->may_be_level) && loop->count < SOLVER_TURNS);
+  bool is_doubtful = loop->has_solver_signs || loop->may_be_level || loop->may_be_setup;
+  return loop->turns < LEAST_TURNS || (is_doubtful && loop->count < SOLVER_TURNS);
 }
 
 // Looking takes as long as the log is, so it is put off until the answer can have changed.

@@ -72,6 +72,7 @@ typedef struct {
   bool only_broadcasts;
   bool may_be_solver, has_solver_signs;
   bool may_be_level; // of a cycle that has yet to show
+  bool may_be_setup;
 } Loop;
 
 Loop loop_find(const StepFinder *finder);

@@ -237,6 +237,9 @@ static Loop loop_in_nest(const Search *search) {
   loop.may_be_solver = !holds_solver && in_each_turn(search, step, KIND_REDUCTION) != NULL;
   loop.has_solver_signs = loop.may_be_solver && has_solver_signs(search, &loop);
   loop.may_be_level = has_descended(search, anchor);
+  // Collectives that have taken little of the time so far cost little to watch for longer.
+  loop.may_be_setup =
+      in_each_turn(search, step, KIND_MESSAGE) == NULL && 4 * step->time < (double)search->finder->last_end;
   return loop;
 }
 

@@ -148,6 +148,7 @@ int main(int count, char **words) {
   exchange();
   MPI_Barrier(MPI_COMM_WORLD);
   smpi3_compute(7e-3);
+  for (int turn = 0; !strcmp(words[1], "levels") && turn < 20; turn++) REDUCE();
   MPI_Barrier(MPI_COMM_WORLD);
   if (!strcmp(words[1], "region")) MPI_Pcontrol(1);
   for (int step = 1; step <= steps; step++) {
