@@ -24,7 +24,7 @@ Simulation *simulation_new(const Job *job, const Platform *platform, const RankD
     g_free(simulation);
     return NULL;
   }
-  const Settings *settings = platform_settings(platform);
+  const Settings *settings = machine->hardware.settings;
   machine->memory->done = on_served;
   machine->memory->listener = simulation;
   Arena *arena = machine->hardware.arena;

@@ -131,6 +131,15 @@ static bool add_network(Machine *machine, Parts *parts, GError **error) {
   return add_gpus(hardware, parts, error) && plugins_load(parts->plugins, hardware, error);
 }
 
+// The job's own settings, in which a rank has its share of what the idle cores leave of the caches.
+static const Settings *with_caches_shared(Arena *arena, const Settings *settings, const Nodes *nodes) {
+  if (settings->node.rank_cache == 0) return settings;
+  Settings *own = ARENA_NEW(arena, Settings, 1);
+  *own = *settings;
+  own->node.rank_cache = rank_cache_in(nodes, settings->node.rank_cache);
+  return own;
+}
+
 static bool assemble(Machine *machine, Arena *arena, const Platform *platform, GError **error) {
   const Settings *settings = platform_settings(platform);
   Hardware *hardware = &machine->hardware;
@@ -141,7 +150,7 @@ static bool assemble(Machine *machine, Arena *arena, const Platform *platform, G
   request.successors = machine->job.successors;
   const Nodes *nodes = machine->nodes = nodes_new(arena, platform, &request, error);
   if (nodes == NULL) return false;
-  hardware_init(hardware, settings, nodes, arena, events_new(arena));
+  hardware_init(hardware, with_caches_shared(arena, settings, nodes), nodes, arena, events_new(arena));
   if ((machine->cores = cores_new(hardware, error)) == NULL ||
       (machine->topology = topology_new(arena, settings, nodes->span, nodes->layout.nics, error)) == NULL)
     return false;

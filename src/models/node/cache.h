@@ -18,6 +18,11 @@ static inline Misses cache_misses(const Settings *settings, Bytes footprint) {
   return footprint - cache >= cache ? ALL_MISSES : (Misses)(ALL_MISSES * (double)(footprint - cache) / (double)cache);
 }
 
+// A call that passes on what it has just received finds that in the cache, and so spares the first of a copy's three.
+static inline Misses misses_of_call(const Settings *settings, Bytes footprint, bool passes_on) {
+  return (Misses)(cache_misses(settings, footprint) * (TRAFFIC_OF_A_COPY - passes_on) / TRAFFIC_OF_A_COPY);
+}
+
 // A copy has two buffers of its own size, whatever else its call has.
 static inline Misses misses_of_copy(const Settings *settings, Bytes bytes, Misses of_call) {
   if (__builtin_expect(settings->node.rank_cache == 0, 1)) return 0;

@@ -41,6 +41,13 @@ static inline SimTime time_to_reduce(const Settings *settings, Bytes bytes, bool
   return time_of_reduce_step(settings, bytes, 0, on_nic);
 }
 
+// An allocator gives a large block back to the kernel, so every call faults its pages in again.
+static inline SimTime time_to_fault_in(const Settings *settings, Bytes scratch) {
+  Bytes limit = settings->collectives.scratch_limit;
+  if (__builtin_expect(limit == 0, 1) || scratch <= limit || is_on_gpu(settings, scratch)) return 0;
+  return time_for_bytes(scratch, settings->collectives.page_bandwidth);
+}
+
 static inline SimTime time_to_register(const Settings *settings, Bytes bytes) {
   return settings->nic.registration_cost + time_for_bytes(bytes, settings->nic.registration_bandwidth);
 }

@@ -177,6 +177,16 @@ static void seat_ranks(const Offer *offer, const Nodes *nodes, Seat *seats) {
   }
 }
 
+// A node that no topology describes has no real number of cores.
+static double cache_share(const Settings *settings, const Nodes *nodes) {
+  int cache = nodes_core(nodes, 0)->cache, cores = 0, ranks = 0;
+  if (settings->node.topology[0] == '\0' || cache < 0) return 1;
+  for (int core = 0; core < nodes->layout.core_count; core++) cores += nodes->layout.cores[core].cache == cache;
+  for (RankId rank = 0; rank < nodes->ranks; rank++)
+    ranks += nodes->seats[rank].node == nodes->seats[0].node && nodes_core(nodes, rank)->cache == cache;
+  return MAX((double)cores / ranks, 1);
+}
+
 static bool add_rail_seats(Arena *arena, const Settings *settings, Nodes *nodes, GError **error) {
   int nics = nodes->layout.nics;
   bool changes_nics = settings->network.rails == WIRING_PLANES || (has_kernels(settings) && settings->nccl.pxn);
@@ -229,6 +239,7 @@ Nodes *nodes_new(Arena *arena, const Platform *platform, const NodesRequest *req
   if (!count_nodes(&offer, nodes, error)) return NULL;
   nodes->seat_width = threads_of(request) > 1 ? nodes->cores_per_rank : 1;
   if (request->seats == NULL || request->seats[0].core == ANY_CORE) seat_ranks(&offer, nodes, seats);
+  nodes->cache_share = cache_share(settings, nodes);
   for (; nodes->ranks < request->ranks + request->successors; nodes->ranks++)
     seats[nodes->ranks] = seats[nodes->ranks - request->spare];
   return add_rail_seats(arena, settings, nodes, error) ? nodes : NULL;

@@ -34,11 +34,17 @@ typedef struct {
   int ranks_per_node;  // on the fullest node
   int cores_per_rank;  // which its threads may use
   int seat_width;      // the same if the program says that it has threads, and otherwise 1
+  double cache_share;  // the cores under the first rank's cache, for each rank there
   bool has_rail_seats; // messages may use other NICs, so each rank has one more seat at each of its node's
   NodeLayout layout;
 } Nodes;
 
 Nodes *nodes_new(Arena *arena, const Platform *platform, const NodesRequest *request, GError **error);
+
+// What each rank keeps in the caches, if one in a full node keeps so much.
+static inline Bytes rank_cache_in(const Nodes *nodes, Bytes of_full_node) {
+  return (Bytes)MIN((double)of_full_node * nodes->cache_share, 0x1p62);
+}
 
 static inline bool seat_stripes(const Seat *seat, const Settings *settings) {
   return settings->mpi.rails == RAILS_STRIPE || (settings->mpi.rails == RAILS_STRIPE_HOST && seat->gpu < 0);

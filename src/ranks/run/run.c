@@ -62,7 +62,7 @@ JobRun *run_begin(const Job *job, const RankDriver *driver, int universe_size) {
   if (simulation == NULL) run_refuse("%s", error->message);
   JobRun *run = g_new(JobRun, 1);
   *run = (JobRun){job, platform, .simulation = simulation};
-  run->port_job = (PortJob){.settings = settings,
+  run->port_job = (PortJob){.settings = simulation->settings,
                             .world_size = job->ranks,
                             .universe_size = universe_size,
                             .check = job->check,

@@ -1,6 +1,7 @@
 // The protocols of one message.
 //
 //   eager        EAGER ->                   and <- FIN, if the send is synchronous
+//                RECEIPT -> <- FIN          follow between the NICs, if it is above mpi.buffered_limit
 //   rendezvous   RTS ->  <- CTS  DATA ->
 //
 // With RDMA the sender's NIC answers CTS, and the receiver's NIC takes DATA and sends FIN, so neither core is needed
@@ -9,7 +10,7 @@
 
 #include "smpi3/tools/tools.h"
 
-typedef enum { EAGER, RTS, CTS, DATA, DATA_STORED, FIN, CANCEL, CANCELLED } Kind;
+typedef enum { EAGER, RTS, CTS, DATA, DATA_STORED, FIN, RECEIPT, CANCEL, CANCELLED } Kind;
 
 typedef struct {
   Envelope envelope;
@@ -64,8 +65,33 @@ static void mark_data(Message *message, SendFlags flags) {
   message->misses = flags / SEND_MISSING & ALL_MISSES;
 }
 
+static bool is_in_node(const Send *send) { return port_place(send->target).node == port_place(self->rank).node; }
+
+static bool is_eager(const Send *send) {
+  Bytes shared = settings()->mpi.shared_eager_limit;
+  bool between_nodes = send->bytes <= settings()->mpi.eager_limit;
+  if (G_LIKELY(shared == SETTING_AUTO) || between_nodes == (send->bytes <= shared)) return between_nodes;
+  bool by_cores = !(send->flags & SEND_OFFLOADED) && settings()->placement.buffers == BUFFERS_ON_HOST;
+  return by_cores && is_in_node(send) ? !between_nodes : between_nodes;
+}
+
+// The NIC reads such a message where it lies, and may have to again until the other NIC has all of it.
+static bool needs_receipt(const Send *send) {
+  Bytes limit = settings()->mpi.buffered_limit;
+  return G_UNLIKELY(limit > 0) && send->bytes > limit && send->answers_due == 0 && settings()->nic.rdma &&
+         !(send->flags & SEND_OFFLOADED) && send->flags % SEND_ON_RAIL / SEND_BY_KERNEL == KERNEL_NONE &&
+         !is_in_node(send);
+}
+
+static void ask_for_receipt(Send *send) {
+  Packet *packet = packet_new(PROTOCOL_TRANSFER, send->target, SERVICE_RDMA, 0);
+  *header_of(packet) = (Header){.envelope = send->envelope, .send = send, .kind = RECEIPT};
+  send->answers_due++;
+  port_send(packet);
+}
+
 void transfer_send(Send *send) {
-  bool eager = send->bytes <= settings()->mpi.eager_limit;
+  bool eager = is_eager(send);
   if (send->flags & SEND_ORDERED) note_size(send->bytes);
   GpuKernel kernel = send->flags % SEND_ON_RAIL / SEND_BY_KERNEL;
   if (!eager && kernel != KERNEL_NONE) {
@@ -87,6 +113,7 @@ void transfer_send(Send *send) {
                                 .flags = (uint8_t)send->flags};
   if (eager) packet->payload = send->read(send);
   port_send(packet);
+  if (needs_receipt(send)) ask_for_receipt(send);
   if (send->answers_due == 0) send->finished(send);
 }
 
@@ -211,7 +238,7 @@ static void on_cancel(Packet *cancel) {
 // The message is gone, so any answer that it would have brought is no longer due.
 static void on_cancelled(Send *send) {
   send->cancelled = true;
-  if (send->bytes > settings()->mpi.eager_limit || send->flags & SEND_SYNCHRONOUS) send->answers_due--;
+  if (!is_eager(send) || send->flags & SEND_SYNCHRONOUS) send->answers_due--;
   count_answer(send);
 }
 
@@ -303,6 +330,7 @@ static Handled handle_transfer(Packet *packet) {
     __attribute__((fallthrough));
   case DATA_STORED: header->receive->finished(header->receive, packet->payload, header->bytes); break;
   case CTS: on_cts(packet); break;
+  case RECEIPT: answer(packet, FIN); break;
   case FIN: count_answer(header->send); break;
   case CANCELLED: on_cancelled(header->send); break;
   }

@@ -196,11 +196,19 @@ static inline void start_step(Run *run, Step *step) {
 
 // ---- The schedule
 
+static void pay_for_scratch(Run *run) {
+  SimTime cost = time_to_fault_in(settings(), run->steps.scratch_bytes);
+  if (G_LIKELY(cost == 0) || cost <= run->paid_for_scratch || run->on_nic) return;
+  port_spend(cost - run->paid_for_scratch);
+  run->paid_for_scratch = cost;
+}
+
 // Nothing is in flight between batches, so the scratch memory may move.
 static void begin_batch(Run *run) {
   run->frontier = FRONTIER_AT_START;
   run->frontier.unfinished = run->steps.count == 0 && producer_is_waiting(run);
   if (run->on_nic) offload_post_batch(run);
+  pay_for_scratch(run);
   Payload *old = run->scratch;
   Bytes room = old != NULL ? old->bytes : NEAR_SCRATCH_BYTES;
   if (run->size_only || run->steps.scratch_bytes <= room) return;

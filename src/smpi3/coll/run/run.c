@@ -65,7 +65,7 @@ static int start(Request *request) {
   run->memory[AREA_INPUT] = memory_for(run, &run->input, run->near_input);
   run->memory[AREA_OUTPUT] = memory_for(run, &run->output, run->near_output);
   run->first_tag = first_tag(run);
-  run->misses = cache_misses(settings(), run->input.bytes + run->output.bytes);
+  run->misses = misses_of_call(settings(), run->input.bytes + run->output.bytes, run->call.collective & ALLGATHERS);
   run->starts++;
   run->mismatched = false;
   if (offload_is_possible() && offload_take(run)) return MPI_SUCCESS;

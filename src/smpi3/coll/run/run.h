@@ -101,6 +101,7 @@ typedef struct Run {
   int steps_posted;
   SwitchCall in_switches;
   Payload *scratch;
+  SimTime paid_for_scratch;  // a persistent call keeps its pages
   struct Producer *producer; // while more steps are to come
   struct {
     Bytes got, expected;
