@@ -12,6 +12,7 @@ class Machine:
     small: int  # the most nodes of a run that is fitted or, if all runs have two, the most ranks on each
     description: str = ""  # these two are for a machine that is shipped
     credit: str = ""
+    specification: str = ""  # if it is another machine's
     scale: str = "nodes"
     growth: tuple[int, int] = (4, 16)  # of that scale, in the runs that are predicted
 
@@ -57,6 +58,13 @@ def describe_archer2(row: Row) -> bool:
         row["between"] = ARCHER2_PAIRS.get(variant, "")
         return variant in ARCHER2_PAIRS
     return not variant and name in ("Allreduce", "Allgather", "Alltoall", "Sendrecv") and row["metric"] == "t_avg"
+
+
+def describe_archer2_osu(row: Row, transport: str) -> bool:
+    """Jobs of a later library, which asked for ranks on consecutive cores. They have no ping-pong."""
+    name, _, variant = row["benchmark"].partition("/")
+    row.update(benchmark=name, settings="placement.cores=packed")
+    return variant == transport and name in ("osu_allreduce", "osu_allgather", "osu_alltoall")
 
 
 def describe_fulhame(row: Row) -> bool:
@@ -110,6 +118,10 @@ MACHINES = {
     "lumi": Machine(("lumi/interconnect.csv",), lambda row: describe_blink(row, "4"), 8),
     "fulhame": Machine(("fulhame/fulhame.csv",), describe_fulhame, 4),
     "polaris": Machine(("polaris/polaris.csv",), describe_polaris, 2),
+    "archer2-ofi": Machine(("archer2/archer2.csv",), lambda row: describe_archer2_osu(row, "OFI"), 4,
+                           specification="archer2"),
+    "archer2-ucx": Machine(("archer2/archer2.csv",), lambda row: describe_archer2_osu(row, "UCX"), 4,
+                           specification="archer2"),
     "csd3": Machine(
         ("csd3-cclake/csd3-cclake.csv",), describe_csd3, 1,
         "CSD3 Cascade Lake: 100 Gb/s InfiniBand (calibrated on two nodes)",

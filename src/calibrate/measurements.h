@@ -106,6 +106,7 @@ typedef struct {
   int job_ranks, job_ranks_per_node;
   int partner;              // of rank 0, in a pair
   Sharing shared;           // by a pair
+  const struct Seat *seats; // of a pair inside a node
   int nics;                 // of a node
   bool on_gpus, by_kernels; // its buffers; and whether NCCL's kernels run its collectives
 

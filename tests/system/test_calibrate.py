@@ -264,6 +264,65 @@ class Fitting(Calibrating):
         # The mean is over two ranks, of which the root reduces.
         self.assertAlmostEqual(times[1][1] - times[0][1], (8 << 20) * (1e-3 - 1e-4) / 2, delta=10)
 
+    def simulated(self, rows, settings):
+        table = self.write(HEADING + "".join(f"{row},1,us\n" for row in rows))
+        return [float(row["simulated_us"]) for row in self.residuals("--check", table, *harness.set_options(settings))]
+
+    def test_a_receipt_holds_up_an_exchange_between_nodes_and_nothing_else(self):
+        far = {"network.topology": "switch", "network.latency": "500us", "mpi.buffered_limit": 256}
+        rows = ("sendrecv,2,1,256", "sendrecv,2,1,257", "pingpong,2,1,257", "sendrecv,1,2,257")
+        self.assertEqual([round(time / 1000) for time in self.simulated(rows, far)], [1, 2, 1, 0])
+
+    def test_a_node_has_its_own_eager_limit(self):
+        # A rendezvous crosses three times.
+        far = {"network.topology": "switch", "network.latency": "500us", "node.cache_latency": "1ms",
+               "mpi.eager_limit": 1000}
+        rows = [f"pingpong,{place},{size}" for place in ("1,2", "2,1") for size in (500, 2000)]
+        for limit, expected in (("auto", [1, 3, 1, 3]), (100, [3, 3, 1, 3]), (4000, [1, 1, 1, 3])):
+            times = self.simulated(rows, {**far, "mpi.shared_eager_limit": limit})
+            self.assertEqual([round(time / 1000) for time in times], expected)
+
+    def test_runs_in_one_node_give_no_rules_for_more(self):
+        rows = [f"alltoall,1,8,{1 << power}" for power in range(12)]
+        times = self.simulated(rows, {"collectives.alltoall": "pairwise"})
+        self.fit(HEADING + "".join(f"{row},{time},us\n" for row, time in zip(rows, times)), "--keep",
+                 "node.cache_latency,mpi.shared_overhead")
+        rules = re.findall(r"(?m)^blocking.*", (self.directory / "fitted.fitted.rules").read_text())
+        self.assertTrue(rules and all("nodes<2" in rule for rule in rules), rules)
+
+    def test_large_scratch_memory_costs_its_page_faults(self):
+        # Recursive doubling receives a whole vector into scratch memory.
+        rows = [f"allreduce/recursive-doubling,2,1,{size}" for size in (1 << 20, 4 << 20)]
+        usual, faulting = (self.simulated(rows, settings) for settings in (
+            {}, {"collectives.scratch_limit": "2MiB", "collectives.page_bandwidth": "1GB/s"}))
+        self.assertEqual(usual[0], faulting[0])
+        self.assertAlmostEqual(faulting[1] - usual[1], (4 << 20) / 1000, delta=1)
+
+    def test_a_long_ring_goes_at_the_pace_of_the_ranks_between_nodes(self):
+        # Each has one message through the NIC and one in the node. The default call costs 20 ns.
+        costs = {"mpi.send_overhead": "2us", "mpi.receive_overhead": "2us", "mpi.shared_overhead": "100ns"}
+        for time in self.simulated([f"sendrecv,{nodes},32,0" for nodes in (2, 8, 32)], costs):
+            self.assertAlmostEqual(time, 2.12, delta=0.1)
+
+    def test_a_pair_sits_as_in_the_fullest_job_and_has_the_cache_to_itself(self):
+        node = {"node.topology": "package:2 numa:1 l3:1 core:8", "node.cross_socket_latency": "100us",
+                "node.cache_bandwidth": "10GB/s", "node.rank_cache": "1MiB", "node.uncached_copy_bandwidth": "1GB/s"}
+        [spread] = self.simulated(["pingpong,1,2,8"], node)
+        self.assertAlmostEqual(spread, 100, delta=1)
+        # Two ranks have four cores' cache each, which holds two buffers of 2 MiB and none of 4 MiB.
+        *pair, _ = self.simulated([f"pingpong,1,2,{2 << 20}", f"pingpong,1,2,{4 << 20}", "barrier,1,16,0"], node)
+        self.assertEqual([round(time / 209.7) for time in pair], [1, 20])
+
+    def test_receipts_and_page_faults_are_found(self):
+        runs = "pingpong,2", "allreduce/recursive-doubling,2", "allreduce/recursive-doubling,8", "allreduce/ring,8"
+        rows = [f"{run},1,{1 << power}" for run in runs for power in range(5, 29)]
+        times = self.simulated(rows, {"mpi.buffered_limit": 256, "collectives.scratch_limit": "32MiB",
+                                      "collectives.page_bandwidth": "1GB/s"})
+        description = self.fit(HEADING + "".join(f"{row},{time},us\n" for row, time in zip(rows, times)))
+        self.assert_value(description, "mpi.buffered_limit", 256, "B", 0)
+        self.assert_value(description, "collectives.scratch_limit", 32, "MiB", 0)
+        self.assert_value(description, "collectives.page_bandwidth", 1, "GB/s", 0.1)
+
     def test_another_algorithms_time_does_not_pass_for_the_named_ones(self):
         table = self.write(HEADING + "allgather/neighbor-exchange,3,1,8,1,us\n")
         self.assertIn("needs an even number of ranks", smpi3("calibrate", "--check", table, status=1).stderr)

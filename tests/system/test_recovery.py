@@ -2,6 +2,7 @@
 16 times the scale."""
 import csv
 import random
+import re
 import statistics
 
 import harness
@@ -27,6 +28,29 @@ VALUES = {"network.bandwidth": (4, 24, "GB/s"), "network.latency": (80, 500, "ns
 HEADING = "benchmark,nodes,ranks_per_node,bytes,between,value,unit\n"
 
 
+def is_same(ours, true):
+    return abs(ours / true - 1) < 0.005
+
+
+def as_bytes(text):
+    number, unit = re.fullmatch(r"(\d+)(\w+)", text).groups()
+    return int(number) << 10 * ("B", "KiB", "MiB").index(unit)
+
+
+def named_rivals(report, name, size):
+    """What the report says may have run in place of its choice, for a call of that size on the most ranks."""
+    rules = re.findall(rf"(?m)^  {name} ((?:\w+[<>]\S+ )*)(.*)\n(?:    but (.*)\n)?", report)
+    size *= NODES[-1] * RANKS_PER_NODE if name == "allgather" and "total" in rules[0][0] else 1
+    rivals, begin = [], 0
+    for sizes, algorithm, doubt in rules:
+        ends = re.search(r"from (\w+) to (\w+)$", doubt) or re.search(r"<=((\w+))", sizes)
+        first_end, last_end = map(as_bytes, ends.groups()) if ends else (size, size)
+        if begin < size <= last_end:
+            rivals += [algorithm, *(doubt.partition(" fits as well")[0].split(" or ") if " fits " in doubt else [])]
+        begin = first_end
+    return [rival for rival in rivals if rival != "as the base chooses"]
+
+
 class Recovering(harness.Case):
     def random_cluster(self, chance):
         settings = {key: f"{least * (most / least) ** chance.random():.4g}{unit}"
@@ -49,9 +73,9 @@ class Recovering(harness.Case):
         smpi3("calibrate", "--check", self.write(runs, [1] * len(runs)), "--residuals", path, *platform)
         return [float(row["simulated_us"]) for row in csv.DictReader(path.read_text().splitlines())]
 
-    def lone_calls(self, name, platform):
+    def lone_calls(self, name, platform, algorithm="auto"):
         path = self.directory / "bench.csv"
-        smpi3("bench", name, "auto", "-n", NODES[-1] * RANKS_PER_NODE, "--ppn", RANKS_PER_NODE, "--csv", path,
+        smpi3("bench", name, algorithm, "-n", NODES[-1] * RANKS_PER_NODE, "--ppn", RANKS_PER_NODE, "--csv", path,
               "--sizes", ",".join(map(str, SIZES[name][::2])), *platform)
         return [float(row["mean_seconds"]) for row in csv.DictReader(path.read_text().splitlines())]
 
@@ -74,12 +98,17 @@ class Recovering(harness.Case):
         preset = "openmpi" if "preset = openmpi" in fitted.read_text() else "mpich"
         swapped = (*cluster, *harness.set_options({"collectives.rules": self.directory / "fitted.fitted.rules",
                                                    "collectives.preset": preset}))
-        found = [abs(ours / true - 1) < 0.005 for name in SIZES
-                 for ours, true in zip(self.lone_calls(name, swapped), self.lone_calls(name, cluster))]
-        print(f"seed {seed}: {sum(found)} of {len(found)} algorithms; median error {statistics.median(errors):.1%},"
-              f" worst {max(errors):.1%}", flush=True)
+        calls = [(name, index, ours, true) for name in SIZES for index, (ours, true)
+                 in enumerate(zip(self.lone_calls(name, swapped), self.lone_calls(name, cluster)))]
+        found = [is_same(ours, true) for *_, ours, true in calls]
+        unnamed = [(name, index) for name, index, ours, true in calls if not is_same(ours, true)
+                   and not any(is_same(self.lone_calls(name, cluster, rival)[index], true)
+                               for rival in named_rivals(report, name, SIZES[name][::2][index]))]
+        print(f"seed {seed}: {sum(found)} of {len(found)} algorithms, and {len(unnamed)} not even named;"
+              f" median error {statistics.median(errors):.1%}, worst {max(errors):.1%}", flush=True)
         story = f"{cluster}\n{(self.directory / 'true.rules').read_text()}{report}{list(zip(large, errors))}"
         self.assertGreaterEqual(statistics.mean(found), 0.9, story)
+        self.assertEqual(unnamed, [], story)
         self.assertLess(statistics.median(errors), 0.05, story)
 
     def test_random_clusters(self):

@@ -15,6 +15,7 @@ enum {
 };
 enum { LEAST_WORK = 1000, TURNS = 2, BYTES_AS_COSTLY_AS_A_MESSAGE = 64 << 10 };
 #define OTHER_PRESET_MUST_LEAVE 0.9 // of the loss, since it also decides for what was not measured
+#define CLOSE 8.0                   // the loss that a correction often makes up for
 #define VOTES_FOR_NO_CORRECTION 0.5
 
 // Some sizes of a series under one algorithm.
@@ -124,6 +125,28 @@ static bool fits_badly(const Problem *problem, int collective, int rule) {
   return excess > 0;
 }
 
+static bool repeats_another(const GArray *rivals, guint index) {
+  const Rival *all = &g_array_index(rivals, Rival, 0);
+  for (guint other = 0; other < index; other++)
+    if (all[other].likeness == all[index].likeness) return true;
+  return all[index].likeness == 0;
+}
+
+// Many names may mean one schedule on so few ranks, and only the first takes a turn.
+static void grant_nearest(Pass *pass, int collective, int rule, int count, double *efforts) {
+  g_autoptr(GArray) rivals = rule_rivals(pass->problem, collective, rule);
+  bool is_bad = fits_badly(pass->problem, collective, rule);
+  for (guint index = 0, place = 0; index < rivals->len; index++) {
+    if (repeats_another(rivals, index)) continue;
+    const Rival *rival = &g_array_index(rivals, Rival, index);
+    const Choice *choice =
+        g_array_index(pass->problem->fit->candidates[collective], Candidate, rival->candidate).choice;
+    bool is_flat = choice == NULL || choice->algorithm->stages[0].name == NULL;
+    int places = count * (is_bad && is_flat ? 3 * MORE_RIVALS : is_bad || rival->loss < CLOSE ? MORE_RIVALS : 1);
+    if ((int)place++ < places) grant_rival(pass, collective, rule, rival->candidate, efforts);
+  }
+}
+
 // The algorithms of the sizes on either side come first, since they might spare a rule.
 static void grant_rivals(Pass *pass, int count, double *efforts) {
   for (int collective = 0; collective < COLLECTIVE_COUNT; collective++) {
@@ -131,15 +154,7 @@ static void grant_rivals(Pass *pass, int count, double *efforts) {
     for (int rule = 0; rule < decision->count; rule++) {
       for (int other = MAX(rule - 1, 0); other <= MIN(rule + 1, decision->count - 1); other++)
         if (other != rule) grant_rival(pass, collective, rule, decision->rules[other].candidate, efforts);
-      g_autoptr(GArray) rivals = rule_rivals(pass->problem, collective, rule);
-      bool is_bad = fits_badly(pass->problem, collective, rule);
-      for (int index = 0; index < (int)rivals->len; index++) {
-        int candidate = g_array_index(rivals, Rival, index).candidate;
-        const Choice *choice = g_array_index(pass->problem->fit->candidates[collective], Candidate, candidate).choice;
-        bool is_flat = choice == NULL || choice->algorithm->stages[0].name == NULL;
-        if (index < count || (is_bad && index < count * (is_flat ? 3 * MORE_RIVALS : MORE_RIVALS)))
-          grant_rival(pass, collective, rule, candidate, efforts);
-      }
+      grant_nearest(pass, collective, rule, count, efforts);
     }
   }
 }
@@ -173,19 +188,32 @@ static bool is_known(const Subject *subject, int candidate) {
   return false;
 }
 
+static double uncorrected(const Fit *fit, const Subject *subject, int candidate, guint index) {
+  const Sketch *sketch = &estimate_at(subject, candidate, index)->sketch;
+  return sketch->terms != NULL ? sketch_seconds(sketch, subject->seating, fit->guess.node_order) : NAN;
+}
+
 // Much of a correction is the same for all algorithms, such as that for ranks which leave the barrier out of step.
-static void correct_unknown(const Subject *subject) {
+// All of it is, for two whose sketches take the same time.
+static void correct_unknown(const Fit *fit, const Subject *subject) {
   int count = (int)subject->candidates->len;
   bool known[count];
   for (int candidate = 0; candidate < count; candidate++) known[candidate] = is_known(subject, candidate);
   for (guint index = 0; index < subject->series->points->len; index++) {
-    double sum = 0, votes = VOTES_FOR_NO_CORRECTION;
+    double sum = 0, votes = VOTES_FOR_NO_CORRECTION, times[count];
     for (int candidate = 0; candidate < count; candidate++) {
       const Estimate *estimate = estimate_at(subject, candidate, index);
       if (estimate->simulated_in > 0) sum += log(estimate->correction), votes++;
+      times[candidate] = uncorrected(fit, subject, candidate, index);
     }
-    for (int candidate = 0; candidate < count; candidate++)
-      if (!known[candidate]) estimate_at(subject, candidate, index)->correction = exp(sum / votes);
+    for (int candidate = 0; candidate < count; candidate++) {
+      if (known[candidate]) continue;
+      double *correction = &estimate_at(subject, candidate, index)->correction;
+      *correction = exp(sum / votes);
+      for (int like = 0; like < count; like++)
+        if (known[like] && fabs(times[like] / times[candidate] - 1) < 1e-6)
+          *correction = estimate_at(subject, like, index)->correction;
+    }
   }
 }
 
@@ -205,7 +233,7 @@ static void run_pass(Pass pass, int rivals) {
   evaluations_run(fit, evaluations);
   for (guint index = 0; index < wishes->len; index++)
     correct(fit, &g_array_index(wishes, Wish, index), &g_array_index(evaluations, Evaluation, index));
-  EACH_SUBJECT(subject, fit) if (subject->candidates != NULL && subject->is_traced) correct_unknown(subject);
+  EACH_SUBJECT(subject, fit) if (subject->candidates != NULL && subject->is_traced) correct_unknown(fit, subject);
   problem_evaluate(pass.problem);
 }
 
@@ -217,26 +245,37 @@ static size_t estimate_count(const Subject *subject) {
              : (size_t)(subject->candidates != NULL ? subject->candidates->len : 1) * subject->series->points->len;
 }
 
+void snapshot_take(Snapshot *snapshot, const Fit *fit) {
+  snapshot_clear(snapshot);
+  *snapshot = (Snapshot){fit->guess, g_array_new(false, false, sizeof(Estimate))};
+  EACH_SUBJECT(subject, fit)
+  g_array_append_vals(snapshot->estimates, subject->estimates, (guint)estimate_count(subject));
+}
+
+void snapshot_restore(const Snapshot *snapshot, Fit *fit) {
+  fit->guess = snapshot->guess;
+  const Estimate *next = (Estimate *)(void *)snapshot->estimates->data;
+  EACH_SUBJECT(subject, fit)
+  for (size_t index = 0; index < estimate_count(subject); index++) subject->estimates[index] = *next++;
+}
+
+void snapshot_clear(Snapshot *snapshot) { g_clear_pointer(&snapshot->estimates, g_array_unref); }
+
 // A preset also chooses the barrier between a benchmark's calls, which no sketch has. So only simulations compare two.
 void corrections_try_other_preset(Problem *problem) {
   Fit *fit = problem->fit;
-  Guess before = fit->guess;
+  g_auto(Snapshot) before = {0};
+  snapshot_take(&before, fit);
   double loss = problem_descend(problem, problem->open, 2);
-  g_autoptr(GArray) saved = g_array_new(false, false, sizeof(Estimate));
   EACH_SUBJECT(subject, fit) {
-    g_array_append_vals(saved, subject->estimates, (guint)estimate_count(subject));
     for (size_t index = 0; subject->series->is.loop == LOOP_COLLECTIVE && index < estimate_count(subject); index++)
       subject->estimates[index].simulated_in = 0;
   }
-  fit->guess.has_other_preset = !before.has_other_preset;
+  fit->guess.has_other_preset = !before.guess.has_other_preset;
   decisions_find(problem);
   corrections_update(problem, 0);
-  double share = before.has_other_preset ? 1 / OTHER_PRESET_MUST_LEAVE : OTHER_PRESET_MUST_LEAVE;
-  if (problem_descend(problem, problem->open, 3) < share * loss) return;
-  fit->guess = before;
-  const Estimate *next = (Estimate *)(void *)saved->data;
-  EACH_SUBJECT(subject, fit)
-  for (size_t index = 0; index < estimate_count(subject); index++) subject->estimates[index] = *next++;
+  double share = before.guess.has_other_preset ? 1 / OTHER_PRESET_MUST_LEAVE : OTHER_PRESET_MUST_LEAVE;
+  if (!(problem_descend(problem, problem->open, 3) < share * loss)) snapshot_restore(&before, fit);
 }
 
 void corrections_conclude(Problem *problem, double efforts) {

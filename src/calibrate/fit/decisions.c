@@ -7,7 +7,8 @@
 #define PRICE_OF_A_RULE 2.0
 #define SHARE_FOR_A_FIRST_RULE 0.25 // which needs no switch
 #define OTHER_SIZE_MUST_LEAVE 0.75  // of the loss
-#define PRICE_OF_AN_ODD_SIZE 0.25   // for each point at which libraries do not use the algorithm
+#define PRICE_OF_AN_ODD_SIZE 0.25   // for each point, and each doubling beyond where libraries use the algorithm
+#define MOST_DOUBLINGS 6
 
 static bool is_of(const Row *row, int collective) {
   return row->subject->candidates != NULL && row->subject->series->is.collective == collective_at(collective);
@@ -35,8 +36,9 @@ bool rule_covers(const Fit *fit, int collective, int rule, const Row *row) {
 static double price_of(const Problem *problem, const Row *row, int candidate) {
   const Candidate *named = &g_array_index(row->subject->candidates, Candidate, candidate);
   Bytes size = row->subject->series->is.collective & ALLTOALLS ? row->point->bytes : size_for_rules(row, true);
-  bool is_odd = size < named->least || size > named->most;
-  return problem->caution * (named->oddness + is_odd * PRICE_OF_AN_ODD_SIZE) +
+  double outside = MAX((double)named->least / (double)MAX(size, 1), (double)size / (double)MAX(named->most, 1));
+  double doublings = outside > 1 ? MIN(ceil(log2(outside)), MOST_DOUBLINGS) : 0;
+  return problem->caution * (named->oddness + doublings * PRICE_OF_AN_ODD_SIZE) +
          (row_estimate(row, candidate)->simulated_in == 0) * problem->unverified;
 }
 
@@ -47,12 +49,20 @@ static double loss_under(const Problem *problem, const Row *row, int candidate) 
   return row->weight * (loss + price_of(problem, row, running));
 }
 
+// The preset switches with the ranks too. That says little of a library which departs from it at other sizes.
+static double price_of_mixing(const Problem *problem, const Decision *decision) {
+  for (int index = 0; decision->count > 1 && index < MIN(decision->count, MOST_RULES); index++)
+    if (decision->rules[index].candidate == BY_PRESET) return problem->caution * PRICE_OF_A_RULE;
+  return 0;
+}
+
 double decisions_apply(Problem *problem) {
   const Guess *guess = &problem->fit->guess;
   double price = 0;
   for (const Decision *decision = guess->decisions; decision < guess->decisions + COLLECTIVE_COUNT; decision++)
-    price += problem->caution * PRICE_OF_A_RULE *
-             (MAX(decision->count - 1, 0) + (decision->rules[0].candidate != BY_PRESET) * SHARE_FOR_A_FIRST_RULE);
+    price += price_of_mixing(problem, decision) +
+             problem->caution * PRICE_OF_A_RULE *
+                 (MAX(decision->count - 1, 0) + (decision->rules[0].candidate != BY_PRESET) * SHARE_FOR_A_FIRST_RULE);
   EACH_ROW(row, problem) {
     if (row->subject->candidates == NULL) continue;
     const Decision *decision = &guess->decisions[collective_index(row->subject->series->is.collective)];
@@ -89,7 +99,7 @@ static int least_of(const double *losses, int count) {
 }
 
 // Returns the loss. The decision's count may pass MOST_RULES, and it is then of no use.
-static double cheapest_path(const GArray *entries, int count, double price, Decision *decision) {
+static double cheapest_path(const GArray *entries, int count, double price, double of_preset, Decision *decision) {
   const Entry *entry = &g_array_index(entries, Entry, 0);
   g_autofree int *came_from = g_new(int, (size_t)entries->len *count);
   g_autofree double *sums = g_new(double, count);
@@ -100,7 +110,8 @@ static double cheapest_path(const GArray *entries, int count, double price, Deci
     double by_switch = index > 0 && entry[index].size > entry[index - 1].size ? sums[best] + price : INFINITY;
     for (int candidate = 0; candidate < count; candidate++) {
       came_from[index * count + candidate] = by_switch < sums[candidate] ? best : candidate;
-      sums[candidate] = MIN(sums[candidate], by_switch) + entry[index].losses[candidate];
+      sums[candidate] =
+          MIN(sums[candidate], by_switch) + entry[index].losses[candidate] + (candidate == BY_PRESET ? of_preset : 0);
     }
   }
   int last = least_of(sums, count);
@@ -118,6 +129,21 @@ static double cheapest_path(const GArray *entries, int count, double price, Deci
   return sums[last];
 }
 
+// Without the preset, with it throughout, or with it for some sizes.
+static double cheapest_decision(const Problem *problem, const GArray *entries, int count, double price,
+                                Decision *decision) {
+  double loss = cheapest_path(entries, count, price, 0, decision);
+  if (price_of_mixing(problem, decision) == 0) return loss;
+  loss += price_of_mixing(problem, decision);
+  Decision named = *decision;
+  double of_named = cheapest_path(entries, count, price, INFINITY, &named), of_preset = 0;
+  for (guint index = 0; index < entries->len; index++)
+    of_preset += g_array_index(entries, Entry, index).losses[BY_PRESET];
+  if (of_named < loss) *decision = named, loss = of_named;
+  if (of_preset < loss) *decision = (Decision){1, decision->by_total, {{INT64_MAX, BY_PRESET}}}, loss = of_preset;
+  return loss;
+}
+
 static double decide_by(const Problem *problem, int collective, const double *losses, Decision *decision) {
   int count = (int)problem->fit->candidates[collective]->len;
   g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
@@ -127,7 +153,7 @@ static double decide_by(const Problem *problem, int collective, const double *lo
                         &(Entry){size_for_rules(row, decision->by_total), losses + (size_t)entries->len * count}, 1);
   g_array_sort(entries, by_size);
   for (int prices = 1;; prices *= 2) {
-    double loss = cheapest_path(entries, count, prices * problem->caution * PRICE_OF_A_RULE, decision);
+    double loss = cheapest_decision(problem, entries, count, prices * problem->caution * PRICE_OF_A_RULE, decision);
     if (decision->count <= MOST_RULES) return loss;
   }
 }
@@ -160,17 +186,29 @@ static int by_loss(const void *one, const void *other) {
   return (a > b) - (a < b);
 }
 
+static double log_of_sketch(const Fit *fit, const Row *row, int candidate) {
+  int running = row_resolve(fit, row, candidate);
+  return running < 0
+             ? 0
+             : log(sketch_seconds(&row_estimate(row, running)->sketch, row->subject->seating, fit->guess.node_order));
+}
+
 GArray *rule_rivals(const Problem *problem, int collective, int rule) {
   const Fit *fit = problem->fit;
+  Problem trusting = *problem;
+  trusting.unverified = 0;
   GArray *rivals = g_array_new(false, false, sizeof(Rival));
   int chosen = fit->guess.decisions[collective].rules[rule].candidate;
   subjects_apply(fit, NULL);
   for (int candidate = 0; candidate < (int)fit->candidates[collective]->len; candidate++) {
     if (candidate == chosen || candidate == BY_OTHER_PRESET) continue;
-    Rival rival = {candidate, 0};
-    EACH_ROW(row, problem)
-    if (rule_covers(fit, collective, rule, row))
-      rival.loss += loss_under(problem, row, candidate) - loss_under(problem, row, chosen);
+    Rival rival = {.candidate = candidate};
+    EACH_ROW(row, problem) {
+      if (!rule_covers(fit, collective, rule, row)) continue;
+      rival.loss += loss_under(&trusting, row, candidate) - loss_under(&trusting, row, chosen);
+      rival.likeness += log_of_sketch(fit, row, candidate) - log_of_sketch(fit, row, chosen);
+    }
+    rival.likeness = round(rival.likeness * 1e5);
     if (isfinite(rival.loss)) g_array_append_val(rivals, rival);
   }
   g_array_sort(rivals, by_loss);

@@ -17,10 +17,11 @@
 #define HOPELESS 8.0 // the loss beyond which it grows as a logarithm
 #define PULL 0.2     // the loss of a value that is e times its prior
 #define FIRM_PULL 1.0
-#define PULL_INTO_ORDER 10.0 // of a longer way or message that would be quicker
+#define PULL_INTO_ORDER                                                                                                \
+  10.0 // of a longer way or message that would be quicker, or a copy that would cost less than none
 #define PRICE_OF_A_PIECE 1.0 // or of a cost or limit that the base does not have
 #define PRICE_OF_A_PRESET 4.0
-#define PRICE_OF_A_HABIT 1.0 // another eager limit or order of nodes
+#define PRICE_OF_A_HABIT 1.0 // another limit or order of nodes
 #define LEAST_SHARE 0.05     // of a measured time that the linear model may predict
 #define LEAST_PROGRESS 0.003 // of the loss, for a step to earn another
 enum { WIDEST_REACH = 2, TRIES = 3 };
@@ -57,8 +58,11 @@ static double loss_of_value(const Fit *fit, const Parameter *parameter, int piec
   double distance = log((value + floor) / ((prior > 0 ? prior : parameter->kind->typical) + floor));
   bool must_grow = piece == 0 ? prior > parameter->start.pieces[0].value
                               : piece <= 1 + UP_TO_COPIED && parameter->key->kind == KIND_TimeBySize;
-  bool is_out_of_order = must_grow && distance < 0 && !parameter->kind->keeps_sizes;
-  double pull = is_out_of_order ? PULL_INTO_ORDER : parameter->kind->is_firm ? FIRM_PULL : PULL;
+  bool must_fall = piece > 0 && parameter->key->kind == KIND_ByteTimeBySize;
+  bool is_out_of_order = ((must_grow && distance < 0) || (must_fall && distance > 0)) && !parameter->kind->keeps_sizes;
+  bool is_firm =
+      parameter->kind->is_firm || (piece > 0 && !parameter->kind->keeps_sizes && parameter->kind->is_sketched);
+  double pull = is_out_of_order ? PULL_INTO_ORDER : is_firm ? FIRM_PULL : PULL;
   *slope = 2 * pull * distance / (value + floor);
   return pull * distance * distance;
 }
@@ -90,10 +94,10 @@ static double linear_loss(unsigned count, const double *moves, double *gradient,
 
 static double loss_of_guess(const Fit *fit) {
   const Guess *guess = &fit->guess;
-  const Settings *base = platform_settings(fit->platform);
-  double loss = PRICE_OF_A_PRESET * guess->has_other_preset +
-                PRICE_OF_A_HABIT *
-                    ((guess->node_order != NODES_AS_GIVEN) + (guess->thresholds[UP_TO_EAGER] != base->mpi.eager_limit));
+  double loss = PRICE_OF_A_PRESET * guess->has_other_preset + PRICE_OF_A_HABIT * (guess->node_order != NODES_AS_GIVEN);
+  for (Threshold threshold = 0; threshold < THRESHOLDS; threshold++)
+    if (threshold_kinds[threshold].name != NULL)
+      loss += PRICE_OF_A_HABIT * (guess->thresholds[threshold] != threshold_of_base(fit, threshold));
   EACH_PARAMETER(parameter, fit) for (int piece = 0; piece < PIECES; piece++) {
     double value = guess->values[parameter->number][piece];
     if (value == 0) continue;

@@ -13,7 +13,7 @@ static char **current_values(const Fit *fit, const char *word) {
   GPtrArray *words = g_ptr_array_new();
   const Guess *guess = &fit->guess;
   for (Threshold threshold = 0; threshold < THRESHOLDS; threshold++)
-    if (threshold_kinds[threshold].name != NULL)
+    if (threshold_kinds[threshold].name != NULL && guess->thresholds[threshold] != threshold_of_base(fit, threshold))
       g_ptr_array_add(words,
                       g_strdup_printf("%s=%" PRId64, threshold_kinds[threshold].name, guess->thresholds[threshold]));
   EACH_PARAMETER(parameter, fit) {

@@ -4,14 +4,16 @@
 
 #include <math.h>
 
-enum { LEAPS_FOR_PAIRS = 8, FIRST_LEAPS = 80, LATER_LEAPS = 12, RIVALS = 3, SIMULATED_STEPS = 7, LAST_EFFORTS = 2 };
+enum { LEAPS_FOR_PAIRS = 8, FIRST_LEAPS = 160, LATER_LEAPS = 12, RIVALS = 3, SIMULATED_STEPS = 7, LAST_EFFORTS = 2 };
 
 // A ping-pong between nodes measures single parameters, so the many collectives must not outvote it.
 #define PING_PONG_WEIGHT 2.0
 // A run of STREAM is one point where a series has many.
 #define MEMORY_WEIGHT 10.0
-// Predictions are of large runs, so one on an eighth of the nodes counts half.
-#define GROWTH_OF_WEIGHT (1.0 / 3)
+// Predictions are of large runs, so one on an eighth of the nodes counts a quarter.
+#define GROWTH_OF_WEIGHT (2.0 / 3)
+
+#define CLEARLY_WORSE 1.05 // times the loss
 
 // By pass, what a point must gain by an algorithm that has not been simulated there.
 static const double unverified[] = {0, 0.03, 0.1, 0.3};
@@ -62,7 +64,17 @@ static bool has_collective(const Problem *problem) {
   return false;
 }
 
+// One measure for all passes, whose prices differ.
+static double loss_of_pass(const Problem *problem, double caution) {
+  Problem plain = *problem;
+  plain.unverified = 0, plain.caution = caution;
+  return problem_loss(&plain);
+}
+
+// A pass may trust a sketch that its simulations then refute, so the best is kept, and not the last.
 static void fit_sketched(Problem *problem) {
+  g_auto(Snapshot) best = {0};
+  double least = INFINITY, caution = 0;
   search_open(problem);
   for (size_t pass = 0; pass < G_N_ELEMENTS(unverified) && problem->row_count > 0 && interrupt_signal() == 0; pass++) {
     problem->unverified = unverified[pass];
@@ -72,7 +84,13 @@ static void fit_sketched(Problem *problem) {
       corrections_try_other_preset(problem);
     }
     corrections_update(problem, pass + 1 < G_N_ELEMENTS(unverified) ? RIVALS : 0);
+    if (pass == 0) continue;
+    if (pass == 1) caution = problem->caution;
+    double loss = loss_of_pass(problem, caution);
+    if (loss < CLEARLY_WORSE * least) snapshot_take(&best, problem->fit);
+    least = MIN(least, loss);
   }
+  if (best.estimates != NULL) snapshot_restore(&best, problem->fit);
   problem_descend(problem, problem->open, SIMULATED_STEPS);
 }
 
@@ -198,6 +216,7 @@ void fit_run(Fit *fit) {
   if (interrupt_signal() == 0) buffer_choose(fit);
   fit->is_unfinished = rows->len > 0 && interrupt_signal() != 0;
   if (!fit->is_unfinished) predict(fit, rows, LAST_EFFORTS);
+  if (interrupt_signal() == 0) judgement_widen(fit, rows);
   EACH_SUBJECT(subject, fit) subject->series->is_simulated = interrupt_signal() == 0;
   check(fit);
   EACH_SERIES(series, fit->measurements->series) fit->is_partial |= !series->is_simulated;

@@ -28,14 +28,17 @@ typedef enum {
   NEEDS_MEMORY_LOOP = 4096,
 } Needs;
 
-// The only causes for which a value changes with the size. Each is the last size of a protocol, or a cache's.
+// The only causes for which a value changes with the size. Each is the last size of a protocol, a cache's or an
+// allocator's.
 typedef enum {
   UP_TO_INLINE,
   UP_TO_COPIED,
   UP_TO_EAGER,
   UP_TO_TWO_COPIES,
   UP_TO_BUFFERED,
-  UP_TO_CACHE,
+  UP_TO_CACHE, // this one and the rest may be absent, and cut no value into pieces
+  UP_TO_REUSED,
+  UP_TO_UNRECEIPTED,
   THRESHOLDS
 } Threshold;
 
@@ -43,6 +46,7 @@ typedef struct {
   const char *above; // what becomes of larger messages
   const char *name;  // of its key, if it has one
   Bytes least, usual, most;
+  size_t offset; // of that key, in the settings
 } ThresholdKind;
 
 extern const ThresholdKind threshold_kinds[THRESHOLDS];
@@ -77,6 +81,7 @@ typedef struct Parameter {
   Verdict verdict;
   bool is_settled; // by measurements of its own, so that no others move it
   bool is_at_bound;
+  bool hides_rails;                  // a striped message would give it a multiple of a link's bandwidth
   double uncertainty;                // one standard error, as a share of the value
   const struct Parameter *tied_with; // the one that the data best trade it against, or NULL
 } Parameter;
@@ -104,6 +109,11 @@ typedef struct {
   Decision decisions[COLLECTIVE_COUNT];
 } Guess;
 
+// Inside a node, the eager limit is the same unless it is set.
+static inline Bytes threshold_size(const Guess *guess, Threshold threshold) {
+  return guess->thresholds[guess->thresholds[threshold] == SETTING_AUTO ? UP_TO_EAGER : threshold];
+}
+
 // The first two follow the base's rules: under its preset, and under the other one.
 enum { BY_PRESET, BY_OTHER_PRESET, FIRST_NAMED };
 
@@ -119,7 +129,7 @@ typedef struct {
   char *runs;       // "the runs on 16 nodes or more"
   bool is_by_scale; // and not by size, for want of runs on more ranks
   double error, line_error, error_beside_line;
-  double low, high;
+  double spread, low, high;
 } Judgement;
 
 // A setting that is chosen from a few, outside the search. The job then has it as an override.

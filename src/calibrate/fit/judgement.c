@@ -110,6 +110,20 @@ static double line_prediction(const GArray *rest, const Row *wanted) {
 
 static void add_number(GArray *numbers, double number) { g_array_append_val(numbers, number); }
 
+static void set_range(Judgement *judgement, double spread) {
+  judgement->spread = MIN(spread, 4);
+  judgement->low = exp(-(1 - LEAN) * judgement->spread);
+  judgement->high = exp((1 + LEAN) * judgement->spread);
+}
+
+void judgement_widen(Fit *fit, const GArray *rows) {
+  g_autoptr(GArray) factors = g_array_new(false, false, sizeof(double));
+  int nodes = first_left_out(rows, nodes_of, 1);
+  for (const Row *row = &g_array_index(rows, Row, 0); row < &g_array_index(rows, Row, rows->len); row++)
+    if (nodes_of(row) >= nodes) add_number(factors, fabs(log(row->point->simulated / row->point->seconds)));
+  if (fit->judgement.points > 0) set_range(&fit->judgement, MAX(fit->judgement.spread, quantile(factors, 0.9)));
+}
+
 void judgement_give(Fit *fit, const GArray *rest, const GArray *left_out) {
   g_autoptr(GArray) errors = g_array_new(false, false, sizeof(double)), factors = g_array_copy(errors);
   g_autoptr(GArray) line_errors = g_array_copy(errors), beside_line = g_array_copy(errors);
@@ -125,11 +139,11 @@ void judgement_give(Fit *fit, const GArray *rest, const GArray *left_out) {
   Judgement *judgement = &fit->judgement;
   judgement->points = (int)errors->len;
   judgement->error = quantile(errors, 0.5);
-  double trust = 1 - 1 / (1 + pow(judgement->is_by_scale ? errors->len / POINTS_FOR_HALF : 0, 2));
+  double trust = 1 - 1 / (1 + pow(errors->len / POINTS_FOR_HALF, 2));
   double spread = quantile(factors, 0.9);
-  spread = MIN(MAX(spread, trust * spread + (1 - trust) * USUAL_SPREAD), 4);
-  judgement->low = exp(-(1 - LEAN) * spread);
-  judgement->high = exp((1 + LEAN) * spread);
+  // Larger sizes say nothing of larger jobs.
+  set_range(judgement,
+            judgement->is_by_scale ? MAX(spread, trust * spread + (1 - trust) * USUAL_SPREAD) : USUAL_SPREAD);
   judgement->line_points = (int)line_errors->len;
   if (line_errors->len == 0) return;
   judgement->line_error = quantile(line_errors, 0.5);

@@ -26,12 +26,18 @@
   }
 
 const ThresholdKind threshold_kinds[THRESHOLDS] = {
-    [UP_TO_INLINE] = {"no longer inline", NULL, 16, 128, 1 << 10},
-    [UP_TO_COPIED] = {"sent without a copy", NULL, 256, 2 << 10, 64 << 10},
-    [UP_TO_EAGER] = {"by rendezvous", "mpi.eager_limit", 1 << 10, 0, 256 << 10},
-    [UP_TO_TWO_COPIES] = {"copied once", NULL, 256, 4 << 10, 256 << 10},
-    [UP_TO_BUFFERED] = {"read in place", NULL, 1 << 10, 32 << 10, 1 << 20},
-    [UP_TO_CACHE] = {"out of the cache", "node.rank_cache", 256 << 10, 4 << 20, 256 << 20},
+    [UP_TO_INLINE] = {"no longer inline", NULL, 16, 128, 1 << 10, 0},
+    [UP_TO_COPIED] = {"sent without a copy", NULL, 256, 2 << 10, 64 << 10, 0},
+    [UP_TO_EAGER] = {"by rendezvous", "mpi.eager_limit", 1 << 10, 0, 256 << 10, offsetof(Settings, mpi.eager_limit)},
+    [UP_TO_TWO_COPIES] = {"copied once", "mpi.shared_eager_limit", 256, 0, 256 << 10,
+                          offsetof(Settings, mpi.shared_eager_limit)},
+    [UP_TO_BUFFERED] = {"read in place", NULL, 1 << 10, 32 << 10, 1 << 20, 0},
+    [UP_TO_CACHE] = {"out of the cache", "node.rank_cache", 256 << 10, 2 << 20, 32 << 20,
+                     offsetof(Settings, node.rank_cache)},
+    [UP_TO_REUSED] = {"in fresh pages", "collectives.scratch_limit", 8 << 20, 0, 256 << 20,
+                      offsetof(Settings, collectives.scratch_limit)},
+    [UP_TO_UNRECEIPTED] = {"sent against a receipt", "mpi.buffered_limit", 64, 0, 16 << 10,
+                           offsetof(Settings, mpi.buffered_limit)},
 };
 
 // clang-format off
@@ -70,11 +76,12 @@ static const ParameterKind kinds[] = {
     {"network.offload_step_cost", 100 * NS, NEEDS_NETWORK | NEEDS_COLLECTIVE,
      .advice = "an offloaded allreduce on several node counts"},
     {"nic.latency", 200 * NS, NEEDS_NETWORK, "a ping-pong and a message rate between nodes",
-     20 * NS, 200 * US, .thresholds = BY(INLINE) | BY(COPIED) | BY(EAGER), SKETCHED},
+     20 * NS, 200 * US, .thresholds = BY(INLINE) | BY(COPIED) | BY(EAGER) | BY(UNRECEIPTED), SKETCHED},
     {"nic.message_rate", 10 * NS, NEEDS_NETWORK | NEEDS_CROWD | NEEDS_FULL_NODES, "the message rate of many pairs",
      1 * NS, 10 * US, SKETCHED, .is_ceiling = true},
     {"mpi.send_overhead", 200 * NS, NEEDS_NETWORK, "the message rate of one pair",
-     20 * NS, 50 * US, SKETCHED, .twin = "mpi.receive_overhead"},
+     20 * NS, 50 * US, .thresholds = BY(UNRECEIPTED), SKETCHED, .is_firm = true,
+     .twin = "mpi.receive_overhead"},
     {"mpi.overhead_per_byte", AT_GB_PER_SECOND(20), NEEDS_NETWORK, "a ping-pong with messages of a few KiB",
      GB_PER_SECOND(0.2, 1000), .thresholds = BY(COPIED), SKETCHED},
     {"mpi.shared_overhead", 100 * NS, NEEDS_NEIGHBORS, "the message rate of one pair inside a node",
@@ -83,6 +90,8 @@ static const ParameterKind kinds[] = {
      10 * NS, 20 * US, SKETCHED},
     {"collectives.copy_cost", 20 * NS, NEEDS_COLLECTIVE, "Bruck's alltoall with small blocks",
      2 * NS, 2 * US, SKETCHED, .is_firm = true},
+    {"collectives.page_bandwidth", AT_GB_PER_SECOND(2), NEEDS_COLLECTIVE, "an allreduce of some hundred MiB",
+     GB_PER_SECOND(0.3, 30), .thresholds = BY(REUSED), SKETCHED},
     {"rma.access_cost", 100 * NS, NEEDS_ONE_SIDED, "the latency and the rate of puts", .least = 1 * NS, .most = 20 * US},
     {"rma.flush_cost", 300 * NS, NEEDS_ONE_SIDED, "the latency and the rate of puts", .least = 1 * NS, .most = 50 * US},
     {"nic.atomic_time", 400 * NS, NEEDS_ONE_SIDED | NEEDS_ATOMICS,
@@ -219,6 +228,7 @@ static bool has_gpu_series(const Fit *fit) {
 GArray *parameters_new(const Fit *fit) {
   g_autofree Settings *settings = g_memdup2(platform_settings(fit->platform), sizeof(Settings));
   if (!fit_keeps(fit, "node.rank_cache")) settings->node.rank_cache = 1;
+  if (!fit_keeps(fit, "collectives.scratch_limit")) settings->collectives.scratch_limit = 1;
   bool has_gpus = has_gpu_series(fit);
   if (has_gpus) settings->placement.buffers = BUFFERS_ON_GPU;
   GArray *parameters = g_array_sized_new(false, true, sizeof(Parameter), MOST_PARAMETERS);
@@ -274,7 +284,8 @@ SizePieces parameter_pieces(const Fit *fit, const Parameter *parameter) {
   SizePieces pieces = {1, {{0, first_value(fit, parameter)}}};
   for (int piece = 1; piece < PIECES; piece++) {
     if (guess->values[parameter->number][piece] == 0) continue;
-    Bytes from = parameter->kind->keeps_sizes ? parameter->start.pieces[piece].from : guess->thresholds[piece - 1] + 1;
+    Bytes from =
+        parameter->kind->keeps_sizes ? parameter->start.pieces[piece].from : threshold_size(guess, piece - 1) + 1;
     while (pieces.pieces[pieces.count - 1].from >= from) pieces.count--;
     pieces.pieces[pieces.count].from = from;
     pieces.pieces[pieces.count++].value = guess->values[parameter->number][piece];

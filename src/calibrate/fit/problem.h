@@ -6,6 +6,12 @@
 
 // ---- parameters.c
 
+static inline Bytes threshold_of_base(const Fit *fit, Threshold threshold) {
+  const ThresholdKind *kind = &threshold_kinds[threshold];
+  return kind->name == NULL ? kind->usual
+                            : *(const Bytes *)((const char *)platform_settings(fit->platform) + kind->offset);
+}
+
 // Those that have effect on the platform.
 GArray *parameters_new(const Fit *fit);
 bool parameter_counts_in(const Parameter *parameter, const Series *series);
@@ -142,11 +148,13 @@ void decisions_find(Problem *problem);
 // Gives the rows their candidates, and returns the price of the rules.
 double decisions_apply(Problem *problem);
 
-// What a rule's rows lose under another algorithm, as the least first. The caller frees the array.
+// What a rule's rows lose under another algorithm, whether or not it was simulated.
 typedef struct {
   int candidate;
   double loss;
+  double likeness; // equal for those whose sketches take the same times there; 0 for the chosen one's
 } Rival;
+// The least loss comes first. The caller frees the array.
 GArray *rule_rivals(const Problem *problem, int collective, int rule);
 bool rule_covers(const Fit *fit, int collective, int rule, const Row *row);
 
@@ -164,6 +172,15 @@ void search_judge_thresholds(Problem *problem);
 // Simulates the rows' algorithms, and `rivals` others for each rule, as far as the effort allows, and corrects their
 // sketches.
 void corrections_update(Problem *problem, int rivals);
+// A guess with the corrections that were made for it.
+typedef struct {
+  Guess guess;
+  GArray *estimates;
+} Snapshot;
+void snapshot_take(Snapshot *snapshot, const Fit *fit);
+void snapshot_restore(const Snapshot *snapshot, Fit *fit);
+void snapshot_clear(Snapshot *snapshot);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
 void corrections_try_other_preset(Problem *problem);
 // Gives the rows their times under the whole guess, with its rules: simulated as far as `efforts` allow.
 void corrections_conclude(Problem *problem, double efforts);
@@ -179,6 +196,9 @@ const char *rules_setting(const Fit *fit);
 GArray *judgement_leave_out(Fit *fit, GArray *rows);
 // From the times of those, and a line through the rest.
 void judgement_give(Fit *fit, const GArray *rest, const GArray *left_out);
+
+// The range must also hold the runs that the final fit was given.
+void judgement_widen(Fit *fit, const GArray *rows);
 
 // From the bandwidths of one pair and of many, before anything is fitted.
 void rails_choose(Fit *fit);

@@ -16,9 +16,17 @@ char *rule_sizes(const Decision *decision, int index) {
   return g_string_free(text, false);
 }
 
+static bool was_run_between_nodes(const Fit *fit, int collective) {
+  EACH_SERIES(series, fit->measurements->series)
+  if (!series->is.checks && series->is.collective == collective_at(collective) && node_count(&series->is) > 1)
+    return true;
+  return false;
+}
+
 // Returns whether it names an algorithm. Only blocking calls by the MPI library were measured.
 static bool append_decision(GString *text, const Fit *fit, int collective) {
   const Decision *decision = &fit->guess.decisions[collective];
+  const char *nodes = was_run_between_nodes(fit, collective) ? "" : "nodes<2 ";
   bool has_rule = false;
   for (int index = 0; index < decision->count; index++) {
     g_autofree char *sizes = rule_sizes(decision, index);
@@ -26,7 +34,7 @@ static bool append_decision(GString *text, const Fit *fit, int collective) {
     if (index == 0) g_string_append_printf(text, "\n[%s]\n", collective_names[collective]);
     if (doubt != NULL) g_string_append_printf(text, "# Not determined: %s.\n", doubt);
     if (algorithm != NULL)
-      g_string_append_printf(text, "blocking !kernel %s%s\n", sizes, algorithm);
+      g_string_append_printf(text, "blocking !kernel %s%s%s\n", nodes, sizes, algorithm);
     else
       g_string_append_printf(text, "# %sas the base chooses\n", sizes);
     has_rule |= algorithm != NULL;

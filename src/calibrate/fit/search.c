@@ -5,19 +5,14 @@
 #include <math.h>
 
 enum { TURNS = 8, TURNS_AFTER_LEAP = 3, LEAPS_BETWEEN_SCANS = 40, NEAREST_RIVALS = 8, SEED = 1 };
+enum { MOST_TURNS = 12, TURNS_OF_HOPE = 4, STARTS = 4 };
+#define LEAST_GAIN 0.003 // of the loss, for a turn to earn another
 #define EVERY_PARAMETER UINT64_MAX
 #define CLEARLY_WORSE 3.0       // a loss by which a threshold is told from its neighbours
 #define LOSS_OF_EXACT_DATA 0.08 // a mean below which the data outvote the base more easily
 #define LEAST_CAUTION 0.3
 #define MOST_CAUTION 2.5
 #define FAR_WORSE 40.0 // and one that no step will make up for
-
-static Bytes threshold_of_base(const Fit *fit, Threshold threshold) {
-  const Settings *base = platform_settings(fit->platform);
-  return threshold == UP_TO_EAGER   ? base->mpi.eager_limit
-         : threshold == UP_TO_CACHE ? base->node.rank_cache
-                                    : threshold_kinds[threshold].usual;
-}
 
 void guess_begin(Fit *fit) {
   Guess before = fit->guess;
@@ -69,7 +64,18 @@ static double settle(Problem *problem, int turns) {
     double before = loss;
     decisions_find(problem);
     loss = problem_descend(problem, EVERY_PARAMETER, 1);
-    if (!(loss < 0.997 * before)) break;
+    if (!(loss < (1 - LEAST_GAIN) * before)) break;
+  }
+  return loss;
+}
+
+// The same, for as long as it falls fast enough to pass the loss that it must beat.
+static double settle_below(Problem *problem, double goal) {
+  double loss = settle(problem, 1), gain = INFINITY;
+  for (int turn = 1; turn < MOST_TURNS && loss - TURNS_OF_HOPE * gain < goal && gain > LEAST_GAIN * loss; turn++) {
+    double before = loss;
+    loss = settle(problem, 1);
+    gain = before - loss;
   }
   return loss;
 }
@@ -91,6 +97,13 @@ static bool offer(Best *best, double loss) {
   return is_better;
 }
 
+// They may mimic the protocol whose limit is tried in their place.
+static void close_pieces(const Problem *problem, Threshold threshold) {
+  EACH_PARAMETER(parameter, problem->fit)
+  if (mask_of(problem, threshold) >> parameter->number & 1)
+    problem->fit->guess.values[parameter->number][1 + threshold] = 0;
+}
+
 static void scan_threshold(Best *best, Threshold threshold) {
   uint64_t mask = mask_of(best->problem, threshold);
   Guess *guess = &best->problem->fit->guess, before = *guess;
@@ -98,6 +111,7 @@ static void scan_threshold(Best *best, Threshold threshold) {
     if (size == before.thresholds[threshold]) continue;
     *guess = before;
     guess->thresholds[threshold] = size;
+    if (threshold == UP_TO_EAGER && size == guess->thresholds[UP_TO_COPIED]) close_pieces(best->problem, UP_TO_COPIED);
     offer(best, problem_descend(best->problem, mask, 2));
   }
 }
@@ -111,11 +125,25 @@ static void scan_ceiling(Best *best, const Parameter *parameter, int piece) {
   }
 }
 
+// What was given up under other algorithms may pay now. A ceiling is lowered until it is felt.
+static void revive(Best *best, const Parameter *parameter, int piece) {
+  Problem *problem = best->problem;
+  open_piece(problem->fit, parameter, piece);
+  double *value = &problem->fit->guess.values[parameter->number][piece], loss = problem_loss(problem);
+  while (parameter->kind->is_ceiling && *value * 2 < parameter->most && fabs(problem_loss(problem) / loss - 1) < 0.03)
+    *value *= 2;
+  offer(best, settle_below(problem, best->loss));
+}
+
 static void scan(Best *best) {
   for (Threshold threshold = THRESHOLDS; threshold-- > 0;) scan_threshold(best, threshold);
   EACH_PARAMETER(parameter, best->problem->fit)
   for (int piece = 0; piece < PIECES && parameter->kind->is_ceiling && problem_opens(best->problem, parameter); piece++)
     scan_ceiling(best, parameter, piece);
+  EACH_PARAMETER(parameter, best->problem->fit)
+  for (int piece = 0; piece < PIECES && problem_opens(best->problem, parameter); piece++)
+    if (is_optional(parameter, piece) && best->guess.values[parameter->number][piece] == 0)
+      revive(best, parameter, piece);
   offer(best, settle(best->problem, TURNS));
 }
 
@@ -172,6 +200,18 @@ static void leap_to_preset(Problem *problem, GRand *chance) {
   problem_descend(problem, EVERY_PARAMETER, TURNS_AFTER_LEAP);
 }
 
+// A large overhead mimics receipts, and so hides them.
+static void leap_to_receipts(Problem *problem, GRand *chance) {
+  Guess *guess = &problem->fit->guess;
+  guess->thresholds[UP_TO_UNRECEIPTED] = threshold_kinds[UP_TO_UNRECEIPTED].least << g_rand_int_range(chance, 0, 3);
+  EACH_PARAMETER(parameter, problem->fit) {
+    if (!(mask_of(problem, UP_TO_UNRECEIPTED) >> parameter->number & 1)) continue;
+    memset(guess->values[parameter->number], 0, sizeof(double[PIECES]));
+    open_piece(problem->fit, parameter, 0);
+  }
+  problem_descend(problem, mask_of(problem, UP_TO_UNRECEIPTED), TURNS);
+}
+
 static bool may_scatter(const Fit *fit) {
   const Settings *base = platform_settings(fit->platform);
   return platform_setting(fit->platform, key_index(key_find("placement.nodes", NULL))).source == SOURCE_DEFAULT &&
@@ -185,11 +225,13 @@ static void leap(Problem *problem, GRand *chance, int number) {
   int collective = 0;
   bool has_algorithms = has_open_algorithms(problem, &collective, chance);
   Threshold threshold = g_rand_int_range(chance, 0, THRESHOLDS);
-  Bytes nearby = (guess->thresholds[threshold] << 2) >> g_rand_int_range(chance, 0, 5);
+  Bytes nearby = (threshold_size(guess, threshold) << 2) >> g_rand_int_range(chance, 0, 5);
   if (number % 16 == 0 && may_scatter(problem->fit))
     guess->node_order = NODES_SCATTERED - guess->node_order;
   else if (number % 16 == 1 && has_algorithms)
     leap_to_preset(problem, chance);
+  else if (number % 16 == 3 && mask_of(problem, UP_TO_UNRECEIPTED) != 0)
+    leap_to_receipts(problem, chance);
   else if (number % 2 == 1 && has_algorithms)
     leap_in_algorithm(problem, chance, collective);
   else if (number % 8 == 2 && mask_of(problem, threshold) != 0)
@@ -216,17 +258,47 @@ static void prune(Best *best) {
       if (*value > 0 && is_optional(parameter, piece) && problem_opens(best->problem, parameter))
         try_without(best, value);
     }
-  if (mask_of(best->problem, UP_TO_CACHE) == 0) return;
-  fit->guess.thresholds[UP_TO_CACHE] = threshold_of_base(fit, UP_TO_CACHE);
-  offer(best, problem_descend(best->problem, EVERY_PARAMETER, 1) - 1);
+  for (Threshold threshold = UP_TO_TWO_COPIES; threshold < THRESHOLDS; threshold++) {
+    if (threshold_kinds[threshold].name == NULL || mask_of(best->problem, threshold) == 0 ||
+        fit->guess.thresholds[threshold] == threshold_of_base(fit, threshold))
+      continue;
+    fit->guess.thresholds[threshold] = threshold_of_base(fit, threshold);
+    offer(best, problem_descend(best->problem, EVERY_PARAMETER, 2));
+  }
+}
+
+static double mean_loss(Problem *problem) {
+  double loss = 0;
+  problem_loss(problem);
+  EACH_ROW(row, problem) loss += loss_of_share(row->point->simulated / row->point->seconds) / problem->row_count;
+  return loss;
 }
 
 // Errors of the model run through whole series, so the larger they are, the less a point's vote is worth.
 static void set_caution(Problem *problem) {
-  double loss = 0;
-  problem_loss(problem);
-  EACH_ROW(row, problem) loss += loss_of_share(row->point->simulated / row->point->seconds) / problem->row_count;
+  double loss = mean_loss(problem);
   problem->caution = CLAMP(loss / LOSS_OF_NOISE, 1, MOST_CAUTION) * CLAMP(loss / LOSS_OF_EXACT_DATA, LEAST_CAUTION, 1);
+}
+
+static void wander(Best *best, GRand *chance, int leaps) {
+  for (int number = 0; number < leaps && interrupt_signal() == 0; number++) {
+    if (number % LEAPS_BETWEEN_SCANS == 0) scan(best);
+    leap(best->problem, chance, number);
+    offer(best, settle_below(best->problem, best->loss));
+  }
+}
+
+// One walk seldom leaves the valley in which it began. No other is needed once that leaves only noise.
+static void try_starts(Best *best, GRand *chance, int leaps) {
+  Problem *problem = best->problem;
+  Guess start = best->guess;
+  for (int each = 0; each < STARTS && (each == 0 || mean_loss(problem) > LOSS_OF_NOISE); each++) {
+    problem->fit->guess = start;
+    if (each > 0) leap_in_values(problem, chance, 1, 1.5), settle(problem, TURNS);
+    Best own = best_of(problem);
+    wander(&own, chance, leaps / STARTS);
+    offer(best, own.loss);
+  }
 }
 
 void search_run(Problem *problem, int leaps) {
@@ -235,11 +307,9 @@ void search_run(Problem *problem, int leaps) {
   settle(problem, TURNS);
   set_caution(problem);
   Best best = best_of(problem);
-  for (int number = 0; number < leaps && interrupt_signal() == 0; number++) {
-    if (number % LEAPS_BETWEEN_SCANS == 0) scan(&best);
-    leap(problem, chance, number);
-    offer(&best, settle(problem, TURNS_AFTER_LEAP));
-  }
+  int on_starts = problem->unverified == 0 ? leaps / 2 : 0;
+  if (on_starts > 0) try_starts(&best, chance, on_starts);
+  wander(&best, chance, on_starts > 0 && mean_loss(problem) < LOSS_OF_NOISE ? on_starts / 2 : leaps - on_starts);
   prune(&best);
   offer(&best, settle(problem, TURNS));
   g_debug("%d points, %d leaps: loss %g", problem->row_count, leaps, problem_loss(problem));
@@ -280,7 +350,7 @@ void search_judge_thresholds(Problem *problem) {
   Best best = best_of(problem);
   for (Threshold threshold = 0; threshold < THRESHOLDS; threshold++) {
     uint64_t mask = mask_of(problem, threshold);
-    if (threshold_kinds[threshold].name == NULL || mask == 0 || fit->guess.thresholds[threshold] == 0) continue;
+    if (threshold_kinds[threshold].name == NULL || mask == 0 || fit->guess.thresholds[threshold] <= 0) continue;
     fit->threshold_verdicts[threshold] = VERDICT_DETERMINED;
     for (int shift = 0; shift <= 2; shift += 2) {
       fit->guess.thresholds[threshold] = MAX(best.guess.thresholds[threshold] << shift >> 1, 1);

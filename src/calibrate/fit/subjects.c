@@ -3,6 +3,8 @@
 #include "calibrate/fit/problem.h"
 #include "smpi3/coll/selection/selection.h"
 
+enum { RANKS_THAT_TELL = 4 }; // a tree from a ring
+
 static bool sets(const Series *series, const char *name) {
   g_auto(GStrv) words = g_strsplit(series->is.settings != NULL ? series->is.settings : "", " ", -1);
   for (char **word = words; *word != NULL; word++) {
@@ -22,15 +24,18 @@ static bool leaves_algorithm_open(const Subject *subject) {
 
 static void list_candidates(Fit *fit, Smpi3Collective collective) {
   bool is_open = false, has_full_nodes = false;
+  int ranks = 0;
   EACH_SUBJECT(subject, fit) {
     if (subject->series->is.collective != collective || !leaves_algorithm_open(subject)) continue;
     is_open = true;
+    ranks = MAX(ranks, subject->series->is.ranks);
     has_full_nodes |= subject->series->is.ranks_per_node > 1;
   }
   if (!is_open) return;
   GArray *candidates = fit->candidates[collective_index(collective)] = candidates_new(collective, has_full_nodes);
   g_autofree char *key = g_strconcat("collectives.", collective_name(collective), NULL);
-  if (fit_keeps(fit, "collectives.rules") || fit_keeps(fit, key)) g_array_set_size(candidates, FIRST_NAMED);
+  if (ranks < RANKS_THAT_TELL || fit_keeps(fit, "collectives.rules") || fit_keeps(fit, key))
+    g_array_set_size(candidates, FIRST_NAMED);
   EACH_SUBJECT(subject, fit)
   if (subject->series->is.collective == collective && leaves_algorithm_open(subject)) subject->candidates = candidates;
 }
@@ -89,8 +94,12 @@ void subjects_apply(const Fit *fit, const Parameter *only) {
   EACH_SUBJECT(subject, fit) {
     if (subject->seating == NULL) continue;
     Settings *settings = subject->seating->settings;
-    if (!subject->has_own_threshold[UP_TO_EAGER]) settings->mpi.eager_limit = fit->guess.thresholds[UP_TO_EAGER];
-    if (!subject->has_own_threshold[UP_TO_CACHE]) settings->node.rank_cache = fit->guess.thresholds[UP_TO_CACHE];
+    for (Threshold threshold = 0; threshold < THRESHOLDS; threshold++) {
+      Bytes size = fit->guess.thresholds[threshold];
+      if (threshold_kinds[threshold].name == NULL || subject->has_own_threshold[threshold]) continue;
+      *(Bytes *)((char *)settings + threshold_kinds[threshold].offset) =
+          threshold == UP_TO_CACHE ? rank_cache_in(subject->seating->machines[0]->nodes, size) : size;
+    }
     EACH_PARAMETER(parameter, fit)
     if ((only == NULL || parameter == only) && !(subject->own_values >> parameter->number & 1))
       parameter_apply(fit, parameter, settings);

@@ -19,6 +19,18 @@ static double noise_of(const Problem *problem) {
   return fmax(1.48 * quantile(errors, 0.5), LEAST_NOISE);
 }
 
+// A fault of the model runs through neighbouring sizes, so that so many points say only as much as one.
+static double points_for_one(const Problem *problem) {
+  double products = 0, squares = LEAST_NOISE * LEAST_NOISE, before = 0;
+  EACH_ROW(row, problem) {
+    double error = log_error(row) * sqrt(loss_leverage(log_error(row)));
+    if (row > problem->rows && row->subject == row[-1].subject) products += error * before;
+    squares += error * error, before = error;
+  }
+  double correlation = CLAMP(products / squares, 0, 0.9);
+  return (1 + correlation) / (1 - correlation);
+}
+
 // Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting.
 static void invert(int count, double matrix[count][count]) {
   for (int pivot = 0; pivot < count; pivot++) {
@@ -39,7 +51,7 @@ static double scaled_slope(const Problem *problem, int row, int column) {
 }
 
 static void find_covariance(const Problem *problem, int count, double matrix[count][count]) {
-  double noise = noise_of(problem);
+  double noise = noise_of(problem) * sqrt(points_for_one(problem));
   for (int row = 0; row < problem->row_count; row++) {
     const Point *point = problem->rows[row].point;
     double weight = loss_leverage(log_error(&problem->rows[row])) / pow(noise * point->simulated / point->seconds, 2);
@@ -75,6 +87,18 @@ static double uncertainty_of(const Problem *problem, const Unknown *unknown, dou
          fmax(*unknown_value(problem, unknown), unknown->parameter->kind->typical / 4);
 }
 
+// Where a file states a link's bandwidth, that bounds the fit's.
+static bool hides_rails(const Fit *fit, const Parameter *parameter) {
+  if (!g_pattern_match_simple("network.*bandwidth", parameter->kind->name) ||
+      platform_setting(fit->platform, key_index(parameter->key)).source != SOURCE_DEFAULT)
+    return false;
+  for (guint index = 0; index < fit->chosen->len; index++) {
+    const Chosen *chosen = &g_array_index(fit->chosen, Chosen, index);
+    if (g_str_equal(chosen->name, "mpi.rails")) return chosen->verdict == VERDICT_UNMEASURED;
+  }
+  return false;
+}
+
 // A time is judged by its first piece, and a bandwidth by its best one. A value without effect is given up.
 void verdicts_give(Problem *problem) {
   problem_loss(problem);
@@ -94,7 +118,10 @@ void verdicts_give(Problem *problem) {
     if (parameter->verdict != VERDICT_UNMEASURED && (is_later_time || uncertainty >= parameter->uncertainty)) continue;
     parameter->uncertainty = uncertainty;
     parameter->is_at_bound = value < 1.002 * parameter->least || value > 0.998 * parameter->most;
-    parameter->verdict = uncertainty > UNCERTAIN || parameter->is_at_bound ? VERDICT_UNCERTAIN : VERDICT_DETERMINED;
+    parameter->hides_rails = hides_rails(problem->fit, parameter);
+    parameter->verdict = uncertainty > UNCERTAIN || parameter->is_at_bound || parameter->hides_rails
+                             ? VERDICT_UNCERTAIN
+                             : VERDICT_DETERMINED;
     parameter->tied_with = most_tied(problem, count, covariance, column);
   }
   EACH_PARAMETER(parameter, problem->fit)

@@ -21,8 +21,8 @@ static void append_causes(GString *text, const Fit *fit, const Parameter *parame
   SizePieces pieces = parameter_pieces(fit, parameter);
   for (int index = 1; index < pieces.count && !parameter->kind->keeps_sizes; index++)
     for (Threshold threshold = UP_TO_CACHE; threshold-- > 0;) {
-      Bytes last = fit->guess.thresholds[threshold];
-      if (fit->guess.values[parameter->number][1 + threshold] == 0 || last + 1 != pieces.pieces[index].from) continue;
+      Bytes last = threshold_size(&fit->guess, threshold);
+      if (!(parameter->kind->thresholds >> threshold & 1) || last + 1 != pieces.pieces[index].from) continue;
       g_autofree char *size = size_text(last);
       g_string_append_printf(text, "; %s above %s", threshold_kinds[threshold].above, size);
       break;
@@ -37,6 +37,8 @@ static char *remark_on(const Fit *fit, const Parameter *parameter) {
     g_string_append(text, "no quicker than between nearer cores; ");
   else if (parameter->is_at_bound)
     g_string_append(text, "at the limit of what the machine can have; ");
+  else if (parameter->hides_rails)
+    g_string_append(text, "trades against mpi.rails; ");
   else if (parameter->tied_with != NULL)
     g_string_printf(text, "trades against %s; ", parameter->tied_with->kind->name);
   // A cost or limit that the base lacks may have been sought where it shows, and not found.
@@ -65,7 +67,7 @@ static void add_parameter(GArray *findings, const Fit *fit, const Parameter *par
 // `remarks` are for one that was not measured, and for one that is not determined.
 static void add_threshold(GArray *findings, const Fit *fit, Threshold threshold, const char *const remarks[2]) {
   Bytes size = fit->guess.thresholds[threshold];
-  if (fit_keeps(fit, threshold_kinds[threshold].name) || (fit->is_unfinished && size == 0)) return;
+  if (fit_keeps(fit, threshold_kinds[threshold].name) || (fit->is_unfinished && size <= 0)) return;
   Verdict verdict = fit->is_unfinished ? VERDICT_UNFINISHED : fit->threshold_verdicts[threshold];
   add(findings, threshold_kinds[threshold].name, verdict, size_text(size),
       g_strdup(fit->is_unfinished              ? "the best so far"
@@ -103,8 +105,14 @@ GArray *findings_of(const Fit *fit) {
   EACH_PARAMETER(parameter, fit) add_parameter(findings, fit, parameter);
   add_threshold(findings, fit, UP_TO_EAGER,
                 (const char *[]){"needs a ping-pong", "other limits fit about as well; see the MPI library's manual"});
+  add_threshold(findings, fit, UP_TO_TWO_COPIES,
+                (const char *[]){"needs a ping-pong in a node that shows another", "other limits fit about as well"});
   add_threshold(findings, fit, UP_TO_CACHE,
                 (const char *[]){"needs messages that outgrow the cache", "other sizes fit about as well"});
+  add_threshold(findings, fit, UP_TO_REUSED,
+                (const char *[]){"needs an allreduce of some hundred MiB", "other sizes fit about as well"});
+  add_threshold(findings, fit, UP_TO_UNRECEIPTED,
+                (const char *[]){"needs exchanges that are slower than a ping-pong", "other sizes fit about as well"});
   add_habits(findings, fit);
   for (guint index = 0; index < fit->chosen->len; index++) {
     const Chosen *chosen = &g_array_index(fit->chosen, Chosen, index);

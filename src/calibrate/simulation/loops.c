@@ -19,6 +19,7 @@ enum { MOST_TURNS = 8, MESSAGES_FOR_TURNS = 2048, REPLY_BYTES = 4, BYTES_AS_COST
 static struct {
   const Series *series;
   Timing *timings;
+  double *paces; // by point: of the links between nodes, in a long ring
   Observer observer;
   int ranks_done;
   int *counts;        // of a reduce-scatter
@@ -241,11 +242,13 @@ static double time_loop(const Role *role) {
   }
 }
 
-static void add_time(double *all, const Role *role, double seconds) {
+static void add_time(guint index, const Role *role, double seconds) {
   const Experiment *experiment = &current.series->is;
-  int stride = ranks_for_one(experiment, role->bytes, settings());
+  double *all = &current.timings[index].seconds;
+  if (is_long_ring(experiment) && role->rank % experiment->ranks_per_node == 0)
+    current.paces[index] += seconds / node_count(experiment);
   switch (experiment->statistic) {
-  case STATISTIC_MEAN: *all += role->rank % stride == 0 ? seconds / divide_up(experiment->ranks, stride) : 0; break;
+  case STATISTIC_MEAN: *all += seconds / experiment->ranks; break;
   case STATISTIC_LEADERS: *all += role->leads ? 2 * seconds / experiment->ranks : 0; break;
   default: *all = MAX(*all, seconds);
   }
@@ -271,8 +274,15 @@ static void time_sizes(Role *role) {
     await_turn(index);
     fall_out_of_step(role);
     role->bytes = (int)point_at(series, index)->bytes;
-    add_time(&current.timings[index].seconds, role, time_loop(role));
+    add_time(index, role, time_loop(role));
   }
+}
+
+// The last rank ends the process, since MPI_Finalize's barrier and the report are of no interest.
+static _Noreturn void conclude(void) {
+  for (guint index = 0; index < current.series->points->len; index++)
+    current.timings[index].seconds = MAX(current.timings[index].seconds, current.paces[index]);
+  _exit(0);
 }
 
 static int run_rank(RankId rank) {
@@ -281,8 +291,7 @@ static int run_rank(RankId rank) {
   MPI_Init(NULL, NULL);
   if (!is_pair(&series->is) || rank == 0 || rank == half)
     time_sizes(&(Role){.rank = rank, .peer = rank < half ? rank + half : rank - half, .leads = rank < half});
-  // The last rank ends the process, since MPI_Finalize's barrier and the report are of no interest.
-  if (++current.ranks_done == series->job_ranks) _exit(0);
+  if (++current.ranks_done == series->job_ranks) conclude();
   await_turn(series->points->len);
   return MPI_Finalize();
 }
@@ -309,6 +318,7 @@ void evaluation_simulate(const Job *base, const Evaluation *evaluation, Timing *
   const Series *series = current.series = evaluation->series;
   one = (Job){.ranks = series->job_ranks,
               .ranks_per_node = series->job_ranks_per_node,
+              .seats = series->seats,
               .platform = base->platform,
               .overrides = series_overrides(base, series, evaluation->values),
               .compute = COMPUTE_NONE,
@@ -316,6 +326,7 @@ void evaluation_simulate(const Job *base, const Evaluation *evaluation, Timing *
               .quiet = true,
               .command = (char *[]){(char *)series->is.name, NULL}};
   current.timings = timings;
+  current.paces = g_new0(double, series->points->len);
   current.observer = (Observer){.sent = on_sent, .counted = series->is.algorithm != NULL ? on_counted : NULL};
   fibers_run(&one, &(FiberProgram){.main = run_rank, .begin = begin});
 }

@@ -49,6 +49,15 @@ static bool find_partner(const Machine *machine, Series *series) {
   return false;
 }
 
+// The pair keeps its seats, and has the node's caches to itself.
+static void leave_pair_alone(const Machine *machine, Series *series) {
+  const Seat *seats = machine->nodes->seats;
+  if (seats[0].node != seats[series->partner].node) return;
+  series->seats = g_memdup2((Seat[]){seats[0], seats[series->partner]}, 2 * sizeof(Seat));
+  series->job_ranks = series->job_ranks_per_node = 2;
+  series->partner = 1;
+}
+
 static bool place_within_node(const Platform *platform, Series *series, GError **error) {
   series->job_ranks = 1;
   g_autoptr(Machine) empty = build(platform, series, error);
@@ -57,9 +66,10 @@ static bool place_within_node(const Platform *platform, Series *series, GError *
   series->job_ranks = series->job_ranks_per_node = series->on_gpus ? MAX(layout->gpus, 2) : layout->core_count;
   g_autoptr(Machine) machine = build(platform, series, error);
   if (machine == NULL) return false;
-  if (find_partner(machine, series)) return true;
-  series->partner = 1; // what the cores share matters little between GPUs
-  return series->on_gpus ||
+  bool is_found = find_partner(machine, series);
+  if (!is_found) series->partner = 1; // what the cores share matters little between GPUs
+  leave_pair_alone(machine, series);
+  return is_found || series->on_gpus ||
          refuse(error, "no two cores of the platform's node share just a %s; describe the node with node.topology",
                 sharing_names[series->is.between]);
 }
@@ -75,11 +85,15 @@ static bool place_between_nodes(const Platform *platform, Series *series, GError
                 sharing_names[series->is.between]);
 }
 
-// Ranks 0 and 1 of a full node sit as they do when the node is full.
-static bool place_in_order(const Platform *platform, Series *series, GError **error) {
+// Ranks 0 and 1 of a full node sit as they do when the node is full. A table counts only the two that took part, so
+// they are taken to sit as in the fullest job.
+static bool place_in_order(const Platform *platform, Series *series, int fullest, GError **error) {
+  if (is_pair(&series->is) && series->is.ranks_per_node == 2 && !series->on_gpus && series->is.settings == NULL)
+    series->job_ranks_per_node = MAX(fullest, 2);
   if (is_pair(&series->is)) series->job_ranks = MAX(series->job_ranks, series->job_ranks_per_node);
   g_autoptr(Machine) machine = build(platform, series, error);
   if (machine != NULL && series->job_ranks > 1) series->shared = shared_with_first(machine, 1);
+  if (machine != NULL && is_pair(&series->is)) leave_pair_alone(machine, series);
   return machine != NULL;
 }
 
@@ -98,7 +112,7 @@ bool series_lacks_gpus(const Job *base, const Series *series) {
   return lacks;
 }
 
-bool series_place(const Job *base, Series *series, GError **error) {
+static bool series_place(const Job *base, Series *series, int fullest, GError **error) {
   series->job_ranks = series->is.ranks;
   series->job_ranks_per_node = series->is.ranks_per_node;
   series->partner = 1;
@@ -108,9 +122,22 @@ bool series_place(const Job *base, Series *series, GError **error) {
   series->on_gpus = platform != NULL && platform_settings(platform)->placement.buffers == BUFFERS_ON_GPU;
   series->by_kernels =
       platform != NULL && has_kernels(platform_settings(platform)) && series->is.collective & ~SMPI3_BARRIER;
-  bool placed = platform != NULL && (series->shared == SHARE_UNSAID ? place_in_order(platform, series, error)
+  bool placed = platform != NULL && (series->shared == SHARE_UNSAID ? place_in_order(platform, series, fullest, error)
                                      : series->shared <= SHARE_NODE ? place_within_node(platform, series, error)
                                                                     : place_between_nodes(platform, series, error));
   platform_free(platform);
   return placed || blame(error, "%s: ", series->origin);
+}
+
+bool measurements_place(const Job *base, Measurements *all, GError **error) {
+  int fullest = 0;
+  EACH_SERIES(series, all->series) {
+    if (is_pair(&series->is)) continue;
+    if (!series_place(base, series, 0, error)) return false;
+    if (series->is.loop <= LOOP_COLLECTIVE && series->is.settings == NULL)
+      fullest = MAX(fullest, MIN(series->is.ranks_per_node, series->is.ranks));
+  }
+  EACH_SERIES(series, all->series)
+  if (is_pair(&series->is) && !series_place(base, series, fullest, error)) return false;
+  return true;
 }

@@ -27,18 +27,17 @@ static inline bool runs_once(const Experiment *experiment) {
          (experiment->collective & ALLGATHERS && experiment->ranks >= 1024);
 }
 
-// A ring of rendezvous ends up at the pace of its slowest link, but a few turns carry that only to the ranks next to
-// it. So the first of each node stands for all in the mean.
-static inline int ranks_for_one(const Experiment *experiment, Bytes bytes, const Settings *settings) {
+// A ring ends up no quicker than its slowest link, but a few turns carry that pace only to the ranks next to it. In
+// such a ring, the first rank of each node shows it.
+static inline bool is_long_ring(const Experiment *experiment) {
   bool is_ring = experiment->loop == LOOP_SENDRECV || experiment->loop == LOOP_EXCHANGE;
-  bool is_long = node_count(experiment) > 1 && experiment->ranks_per_node > 8;
-  return is_ring && is_long && bytes > settings->mpi.eager_limit ? experiment->ranks_per_node : 1;
+  return is_ring && node_count(experiment) > 1 && experiment->ranks_per_node > 8;
 }
 
 bool series_lacks_gpus(const Job *base, const Series *series);
 
-// Fills in how the simulation places a series, or says why the platform cannot hold it.
-bool series_place(const Job *base, Series *series, GError **error);
+// Fills in how the simulation places each series, or says why the platform cannot hold one.
+bool measurements_place(const Job *base, Measurements *all, GError **error);
 
 // Simulates in this process, and ends it.
 _Noreturn void evaluation_simulate(const Job *base, const Evaluation *evaluation, Timing *timings);

@@ -3,6 +3,8 @@
 #include "calibrate/sketch/sketch.h"
 #include "models/node/work.h"
 
+#include <math.h>
+
 enum { SHARED_CHUNK_BYTES = 64 << 10, UNQUEUED_BYTES = 128, PACKETS_OF_A_RENDEZVOUS = 4 };
 
 // The parts of one message's time.
@@ -11,6 +13,8 @@ typedef struct {
   double copy;                      // what the data adds to each
   double latency, control_latency;
   double transfer, wait;
+  double answer;                // the match of a rendezvous
+  double receipt, receipt_work; // from an eager message's end to that of its send, and the core's part in that
 } Flight;
 
 // Messages of several chunks take turns, and so all end late.
@@ -48,13 +52,23 @@ static Flight between_nodes(const Term *term, Bytes size, const Seating *seating
     ahead = MAX(ahead, (ahead_in(term, QUEUE_NODE, bytes, (double)s->network.chunk) + 1) * rails / nics - 1);
   double gap = (double)s->nic.message_rate * (is_eager ? 1 : PACKETS_OF_A_RENDEZVOUS);
   bool by_software = is_eager || !s->nic.rdma;
-  return (Flight){piece_for(&s->mpi.send_overhead, by_software ? size : 0),
-                  piece_for(&s->mpi.receive_overhead, by_software ? size : 0),
-                  .copy = by_software ? bytes * piece_for(&s->mpi.overhead_per_byte, size) : 0,
-                  .latency = links + (by_software ? 2 : 1) * bus + 2 * piece_for(&s->nic.latency, size),
-                  .control_latency = links + 2 * bus + 2 * piece_for(&s->nic.latency, 0),
-                  .transfer = wire * (term->local_hops[order] > 0 ? MAX(port, s->network.bandwidth) : port),
-                  .wait = ahead * MAX(wire * port, gap)};
+  Flight flight = {piece_for(&s->mpi.send_overhead, by_software ? size : 0),
+                   piece_for(&s->mpi.receive_overhead, by_software ? size : 0),
+                   .copy = by_software ? bytes * piece_for(&s->mpi.overhead_per_byte, size) : 0,
+                   .latency = links + (by_software ? 2 : 1) * bus + 2 * piece_for(&s->nic.latency, size),
+                   .control_latency = links + 2 * bus + 2 * piece_for(&s->nic.latency, 0),
+                   .transfer = wire * (term->local_hops[order] > 0 ? MAX(port, s->network.bandwidth) : port),
+                   .wait = ahead * MAX(wire * port, gap)};
+  bool by_nic = s->nic.matching == MATCHING_ON_NIC;
+  flight.answer = by_nic ? 2 * (double)s->nic.match_cost : flight.overhead_in + flight.overhead_out;
+  if (is_eager && s->nic.rdma && s->mpi.buffered_limit > 0 && size > s->mpi.buffered_limit) {
+    flight.receipt_work = flight.overhead_out + flight.overhead_in;
+    flight.receipt = 2 * flight.control_latency - bus + flight.receipt_work;
+    flight.wait = ahead * MAX(wire * port, 3 * gap);
+  }
+  if (is_eager && by_nic && seating->series->is.loop != LOOP_COLLECTIVE)
+    flight.overhead_out += flight.copy, flight.overhead_in = (double)s->nic.match_cost, flight.copy = 0;
+  return flight;
 }
 
 static Flight inside_node(const Term *term, Bytes size, Misses misses, const Seating *seating) {
@@ -70,8 +84,8 @@ static Flight inside_node(const Term *term, Bytes size, Misses misses, const Sea
   double in_memory = bytes * node_byte_time(s, size, misses) * seating->machines[0]->nodes->layout.numa_domains;
   double transfer = MAX(copying, in_memory);
   double holds[QUEUES] = {[QUEUE_PORT] = in_memory,
-                          [QUEUE_NODE] =
-                              (double)s->node.message_rate * (size <= s->mpi.eager_limit ? 1 : PACKETS_OF_A_RENDEZVOUS),
+                          [QUEUE_NODE] = (double)s->node.message_rate *
+                                         (is_eager_at(s, size, SHARE_NODE) ? 1 : PACKETS_OF_A_RENDEZVOUS),
                           [QUEUE_READER] = copying,
                           [QUEUE_SOURCE] = bytes * piece_for(&s->node.source_bandwidth, size)};
   double wait = 0;
@@ -82,21 +96,24 @@ static Flight inside_node(const Term *term, Bytes size, Misses misses, const Sea
   // A ping-pong's next message from a rank waits until the last has left its memory.
   if (seating->series->is.loop == LOOP_PING_PONG && size > UNQUEUED_BYTES)
     wait = MAX(holds[QUEUE_SOURCE] / 2 - transfer - piece_for(latency, size) - 2 * overhead, 0);
-  return (Flight){overhead, overhead, 0, piece_for(latency, size), piece_for(latency, 0), transfer, wait};
+  return (Flight){
+      overhead, overhead, 0, piece_for(latency, size), piece_for(latency, 0), transfer, wait, .answer = 2 * overhead};
 }
 
 static double eager_cost(const Term *term, Flight flight, double step) {
   double out = flight.overhead_out + flight.copy + step, in = flight.overhead_in + flight.copy + step;
-  double core = term->sends * out + term->place[QUEUE_READER] * in;
-  double leaves = out + MAX(term->turn * out, flight.wait);
+  double core = term->sends * (out + flight.receipt_work) + term->place[QUEUE_READER] * in;
+  double leaves = out + MAX(term->turn * (out + flight.receipt_work / 2), flight.wait);
+  double ends = flight.receipt > 0 ? leaves + flight.transfer + flight.receipt : 0;
+  if (term->kind == TERM_DEPARTURE) return MAX(MAX(leaves, flight.transfer), ends);
+  if (term->sends > 0) core = MAX(core, ends);
   if (term->kind == TERM_TAKING) return core;
-  if (term->kind == TERM_DEPARTURE) return MAX(leaves, flight.transfer);
   double taken = MAX(leaves, out + (term->place[QUEUE_READER] - 1) * in) + flight.transfer + flight.latency + in;
   return MAX(taken, core);
 }
 
 static double rendezvous_cost(const Term *term, Flight flight, double step) {
-  double out = flight.overhead_out + step, answer = flight.overhead_in + flight.overhead_out;
+  double out = flight.overhead_out + step, answer = flight.answer;
   double in = flight.overhead_in + step + flight.copy;
   double asking = term->kind == TERM_TAKING ? 0 : out + flight.control_latency;
   double wait = MAX(MAX(term->turn * out, flight.wait), (term->place[QUEUE_READER] - 1) * (answer + in));
@@ -110,7 +127,8 @@ double term_cost(const Term *term, const Sketch *sketch, const Seating *seating,
   const Settings *s = seating->settings;
   double bytes = term->bytes * sketch->byte_scale;
   Bytes size = (Bytes)(bytes + 0.5);
-  Misses misses = misses_of_copy(s, term->kind <= TERM_REDUCTION ? 0 : size, cache_misses(s, sketch->footprint));
+  Misses of_call = misses_of_call(s, sketch->footprint, seating->series->is.collective & ALLGATHERS);
+  Misses misses = misses_of_copy(s, term->kind <= TERM_REDUCTION ? 0 : size, of_call);
   if (term->kind == TERM_REDUCTION)
     return bytes * byte_time_with(misses, s->node.reduce_bandwidth, s->node.uncached_reduce_bandwidth);
   if (term->kind == TERM_COPIES)
@@ -120,14 +138,29 @@ double term_cost(const Term *term, const Sketch *sketch, const Seating *seating,
                                               : inside_node(term, size, misses, seating);
   bool is_step = seating->series->is.loop == LOOP_COLLECTIVE;
   double step = (double)(is_step ? s->collectives.step_cost : s->mpi.call_cost);
-  return size <= s->mpi.eager_limit ? eager_cost(term, flight, step) : rendezvous_cost(term, flight, step);
+  return is_eager_at(s, size, term->distance) ? eager_cost(term, flight, step) : rendezvous_cost(term, flight, step);
+}
+
+// One turn of the rank that passes a ring's messages on to the next node.
+static double pace_of_link(const Term *term, const Sketch *sketch, const Seating *seating, int node_order) {
+  const Settings *s = seating->settings;
+  Bytes size = (Bytes)(term->bytes * sketch->byte_scale + 0.5);
+  if (term->distance <= SHARE_NODE) return 0;
+  Flight flight = between_nodes(term, size, seating, node_order);
+  if (size > s->mpi.eager_limit)
+    return rendezvous_cost(&(Term){TERM_DEPARTURE, .place[QUEUE_READER] = 1}, flight, (double)s->mpi.call_cost);
+  double core = flight.overhead_out + flight.copy + piece_for(&s->mpi.shared_overhead, size) + (double)s->mpi.call_cost;
+  return flight.receipt > 0 ? core + flight.transfer + flight.receipt : MAX(core, flight.transfer);
 }
 
 double sketch_seconds(const Sketch *sketch, const Seating *seating, int node_order) {
-  double sum = 0;
+  double sum = 0, least = NANOSECOND;
+  bool has_pace = is_long_ring(&seating->series->is);
   for (guint index = 0; index < sketch->terms->len; index++) {
     const Term *term = &g_array_index(sketch->terms, Term, index);
     sum += term->weight * term_cost(term, sketch, seating, node_order);
+    if (has_pace) least = fmax(least, pace_of_link(term, sketch, seating, node_order));
   }
-  return MAX(sum * sketch->weight_scale, NANOSECOND) / SECOND;
+  return (MAX(sum * sketch->weight_scale, least) + (double)time_to_fault_in(seating->settings, sketch->scratch)) /
+         SECOND;
 }

@@ -168,7 +168,8 @@ static void finish_transfer(Trace *trace, const Transfer *transfer) {
   if (time_of(trace, posted) > time_of(trace, sent)) {
     extend(trace, transfer->receive.rank, posted, term);
     term.sends = MAX(term.sends, 1); // so that it waits for the answer
-    if (term.bytes > (float)trace->seating->settings->mpi.eager_limit) extend(trace, transfer->send.rank, posted, term);
+    if (!is_eager_at(trace->seating->settings, (Bytes)term.bytes, term.distance))
+      extend(trace, transfer->send.rank, posted, term);
   }
   finish_step(trace, transfer->send);
   finish_step(trace, transfer->receive);
@@ -202,8 +203,8 @@ static void run_round(Trace *trace) {
 static void weigh_ends(const Trace *trace, int ranks) {
   const Experiment *is = &trace->seating->series->is;
   bool of_all = is->statistic == STATISTIC_MEAN && is->loop >= LOOP_SENDRECV;
-  int stride = ranks_for_one(is, trace->plan->scenario->bytes - 1, trace->seating->settings), longest = NO_LINK,
-      count = 0;
+  bool by_links = is_long_ring(is) && trace->plan->scenario->bytes - 1 > trace->seating->settings->mpi.eager_limit;
+  int stride = by_links ? is->ranks_per_node : 1, longest = NO_LINK, count = 0;
   for (int rank = 0; rank < ranks; rank += stride) {
     count += trace->ranks[rank].path != NO_LINK;
     if (time_of(trace, trace->ranks[rank].path) > time_of(trace, longest)) longest = trace->ranks[rank].path;

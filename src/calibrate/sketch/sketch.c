@@ -15,7 +15,7 @@ static bool is_described(const Settings *s, const Series *series) {
 Seating *seating_new(const Job *base, const Series *series) {
   g_autoptr(Seating) seating = g_new0(Seating, 1);
   seating->series = series;
-  MachineJob job = {.ranks = series->job_ranks, .ranks_per_node = series->job_ranks_per_node};
+  MachineJob job = {.ranks = series->job_ranks, .ranks_per_node = series->job_ranks_per_node, .seats = series->seats};
   for (int order = 0; order < NODE_ORDERS; order++) {
     char *scattering[] = {order == NODES_SCATTERED ? "placement.nodes=random" : NULL, NULL};
     g_auto(GStrv) overrides = series_overrides(base, series, scattering);
@@ -25,6 +25,7 @@ Seating *seating_new(const Job *base, const Series *series) {
     if ((seating->machines[order] = machine_new(platform, &job, NULL)) == NULL) return NULL;
   }
   seating->settings = g_memdup2(platform_settings(seating->platforms[0]), sizeof(Settings));
+  seating->settings->node.rank_cache = seating->machines[0]->hardware.settings->node.rank_cache;
   return g_steal_pointer(&seating);
 }
 
@@ -104,7 +105,7 @@ typedef struct {
   const Choice *choice;
   int root_steps, leader_steps, other_steps;
   bool is_even;
-  Bytes bytes, footprint;
+  Bytes bytes, footprint, scratch;
 } Glance;
 
 static Glance glance_at(const Scenario *scenario) {
@@ -121,7 +122,9 @@ static Glance glance_at(const Scenario *scenario) {
                    other,
                    MAX(abs(root - second), abs(root - other)) <= 2 + root / 2,
                    scenario->bytes,
-                   areas[AREA_OUTPUT] + (scenario->collective == SMPI3_BCAST ? 0 : areas[AREA_INPUT])};
+                   areas[AREA_OUTPUT] + (scenario->collective == SMPI3_BCAST ? 0 : areas[AREA_INPUT]),
+                   MAX(plan.ranks[0].steps.scratch_bytes,
+                       MAX(plan.ranks[leader].steps.scratch_bytes, plan.ranks[last].steps.scratch_bytes))};
   plan_clear(&plan);
   return glance;
 }
@@ -169,9 +172,11 @@ static Sketch scaled(const Sketch *sketch, Glance traced, Glance glance, bool ha
 }
 
 static bool is_near(const Seating *seating, Glance traced, Glance glance, int steps) {
-  Bytes limit = seating->settings->mpi.eager_limit, reach = steps <= FEW_STEPS ? 1 : steps <= MANY_STEPS ? 8 : 256;
+  const Settings *s = seating->settings;
+  Bytes reach = steps <= FEW_STEPS ? 1 : steps <= MANY_STEPS ? 8 : 256;
   return traced.root_steps == glance.root_steps && traced.bytes > 1 && glance.bytes <= traced.bytes * reach &&
-         (traced.bytes <= limit) == (glance.bytes <= limit);
+         is_eager_at(s, traced.bytes, SHARE_NODE) == is_eager_at(s, glance.bytes, SHARE_NODE) &&
+         is_eager_at(s, traced.bytes, SHARE_NETWORK) == is_eager_at(s, glance.bytes, SHARE_NETWORK);
 }
 
 void sketches_trace(const Seating *seating, const Choice *choice, Sketch *sketches) {
@@ -197,6 +202,7 @@ void sketches_trace(const Seating *seating, const Choice *choice, Sketch *sketch
       if (sketch->terms != NULL) last = sketch, traced = glance, steps = taken;
     }
     if (sketch->terms == NULL && is_scalable) *sketch = scaled(last, traced, glance, is_loop);
+    sketch->scratch = glance.scratch;
   }
 }
 

@@ -57,6 +57,7 @@ typedef struct {
   double byte_scale, weight_scale;
   Bytes footprint;
   double messages, mean_bytes; // of all ranks
+  Bytes scratch;               // the most that a rank has
   bool cannot_serve;
 } Sketch;
 
@@ -67,6 +68,11 @@ void sketch_clear(Sketch *sketch);
 double sketch_seconds(const Sketch *sketch, const Seating *seating, int node_order);
 
 // ---- Within sketch/
+
+static inline bool is_eager_at(const Settings *settings, Bytes bytes, Sharing distance) {
+  bool is_shared = distance <= SHARE_NODE && settings->mpi.shared_eager_limit != SETTING_AUTO;
+  return bytes <= (is_shared ? settings->mpi.shared_eager_limit : settings->mpi.eager_limit);
+}
 
 // In picoseconds.
 double term_cost(const Term *term, const Sketch *sketch, const Seating *seating, int node_order);

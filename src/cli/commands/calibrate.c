@@ -85,7 +85,7 @@ static void place_series(const Job *base, Measurements *all) {
     fprintf(stderr, "smpi3: %s\n", (char *)all->notes->pdata[index]);
   if (all->series->len + all->kernels->len == 0) command_fail("the files hold nothing that smpi3 can simulate");
   GError *error = NULL;
-  EACH_SERIES(series, all->series) if (!series_place(base, series, &error)) command_fail("%s", error->message);
+  if (!measurements_place(base, all, &error)) command_fail("%s", error->message);
 }
 
 static const Measurements *read_measurements(const Job *base, char **operands) {
