@@ -85,7 +85,7 @@ class Costs(Case):
         self.hold(machine, 128, lambda expected: 1e-12)
 
     def test_within_the_stated_tolerance_for_large_messages_on_links(self):
-        percent = float(re.search(r"hold within ([\d.]+)%", PAGE)[1])
+        percent = float(re.search(r"hold within\s([\d.]+)%", PAGE)[1])
 
         def machine(chance):
             settings, c = self.random_node(chance)

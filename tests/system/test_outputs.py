@@ -320,5 +320,5 @@ class Partial(Commands):
 
         printed = self.interrupt("calibrate -j1 --check times.csv --residuals r.csv", self.has_a_long_simulation,
                                  signal.SIGTERM)
-        self.assertRegex(printed, "(?s)These results are partial.*Predicted 1 points")
+        self.assertRegex(printed, "(?s)These results are partial.*Predicted 1 point:")
         self.assertEqual(self.rows("r.csv", "use"), [("predicted",), ("not run",)])
