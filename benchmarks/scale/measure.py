@@ -60,7 +60,7 @@ def million() -> None:
 
 def growth() -> None:
     for ranks, rounds in (1024, 400), (8192, 40), (65536, 10):
-        words = f"--ppn 1 {DOUBLING} ./yardstick allreduce {rounds}"
+        words = f"--workers 1 --ppn 1 {DOUBLING} ./yardstick allreduce {rounds}"
         run, alone = best_of_three(lambda: simulate(ranks, words)), simulate(1, words)
         print(f"{ranks:,} ranks: {run.seconds / messages_of(ranks, words) * 1e9:.0f} ns a message, "
               f"{(run.peak_bytes - alone.peak_bytes) / ranks:,.0f} bytes a rank")
@@ -138,7 +138,7 @@ def loggopsim() -> None:
         messages = ranks * rounds * (ranks.bit_length() - 1)
         # It writes to its schedule, so each run gets a copy.
         theirs = best_of_three(lambda: timed("LogGOPSim", "-f", shutil.copy("all.bin", "used.bin"), "-b"))
-        words = f"--ppn 1 --set network.model=loggp {DOUBLING} ./yardstick allreduce {rounds}"
+        words = f"--workers 1 --ppn 1 --set network.model=loggp {DOUBLING} ./yardstick allreduce {rounds}"
         ours = best_of_three(lambda: simulate(ranks, words))
         print(f"{ranks:,} ranks: LogGOPSim {messages / theirs.seconds / 1e6:.2f} million messages a second, "
               f"smpi3 {messages / ours.seconds / 1e6:.2f}, ratio {theirs.seconds / ours.seconds:.1f}")
