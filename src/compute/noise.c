@@ -154,14 +154,14 @@ static bool is_rare(const Noise *noise, Delays *delays, SimTime delay, float usu
 typedef struct {
   BurstTiming timing;
   Usual usual;
+  bool met_spell;      // by the loop's reading
   float most_slowdown; // by which a slow spell may have lengthened it, or 1
   float own_longest;   // that is known to be the program's
 } Case;
 
 // The loop's reading is of one moment, which says nothing of a long burst.
-static bool is_in_slow_spell(Noise *noise, SimTime time, SimTime turn) {
-  return time >= SHORTEST_CORRECTED && (float)time / LIMITS_IN_A_STALL <= most_slowdown * (float)limit_of(noise) &&
-         reference_slowdown(&noise->reference, turn) > least_slowdown;
+static bool reading_holds(const Noise *noise, SimTime time) {
+  return time >= SHORTEST_CORRECTED && (float)time / LIMITS_IN_A_STALL <= most_slowdown * (float)limit_of(noise);
 }
 
 // Code that waits for a clock or for memory does not.
@@ -178,12 +178,13 @@ static void note_speedup(Noise *noise, SimTime turn) {
 static Case learn(Noise *noise, SiteHistory *site, BurstTiming timing) {
   noise->program.ranks = ranks_seen(noise); // the workers begin after the preview
   note_speedup(noise, timing.turn);
-  bool is_slowed = is_in_slow_spell(noise, timing.typical, timing.turn);
+  float slowdown = reference_slowdown(&noise->reference, timing.turn);
+  bool met_spell = slowdown > least_slowdown, is_slowed = met_spell && reading_holds(noise, timing.typical);
   Usual usual =
       modes_learn(&site->modes, &noise->program, (float)(is_slowed ? timing.typical : timing.time), is_slowed);
-  float slowdown = reference_slowdown(&noise->reference, timing.turn); // a program may suffer more than the loop does
-  return (Case){timing, usual, is_slowed && suffers_slow_spells(usual) ? fminf(slowdown * slowdown, most_slowdown) : 1,
-                usual.longest};
+  // A program may suffer more than the loop does.
+  return (Case){timing, usual, met_spell,
+                is_slowed && suffers_slow_spells(usual) ? fminf(slowdown * slowdown, most_slowdown) : 1, usual.longest};
 }
 
 // No burst is interrupted in all of three runs. Among enough ranks, though, some meet a mild spell that the loop
@@ -263,7 +264,7 @@ Estimate noise_judge(Noise *noise, const BurstSite *place, const Rank *rank, Bur
   Delays *delays = delays_of(noise, site, burst.usual.mode);
   float time = (float)timing.time, usual = burst.usual.longest, restored = 0;
   noise->judged += time;
-  noise->judged_in_spells += reference_slowdown(&noise->reference, timing.turn) > least_slowdown ? time : 0;
+  noise->judged_in_spells += burst.met_spell ? time : 0;
   delays->bursts++;
   delays->measured += time;
   if (timing.time < SHORTEST_CORRECTED) return as_measured;

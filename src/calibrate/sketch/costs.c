@@ -1,11 +1,12 @@
 // What the terms of a sketch cost. These formulas follow the stages in models/, for a round whose messages begin
 // together.
 #include "calibrate/sketch/sketch.h"
+#include "models/node/shared_memory.h"
 #include "models/node/work.h"
 
 #include <math.h>
 
-enum { SHARED_CHUNK_BYTES = 64 << 10, UNQUEUED_BYTES = 128, PACKETS_OF_A_RENDEZVOUS = 4 };
+enum { SHARED_CHUNK_BYTES = 64 << 10, PACKETS_OF_A_RENDEZVOUS = 4 };
 
 // The parts of one message's time.
 typedef struct {
