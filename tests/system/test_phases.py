@@ -60,7 +60,7 @@ class Phases(TraceCase):
                 for wanted in steps - 1, 613:
                     direct = self.run_steps(shape, wanted, "--platform", "ethernet", settings={})
                     replayed = self.replay(self.trace, "--steps", wanted, "--platform", "ethernet")
-                    self.assertAlmostEqual(replayed.seconds / (direct.seconds - 3e-3), 1, delta=0.01)
+                    self.assertAlmostEqual(replayed.seconds / float(direct.stdout.split()[-1]), 1, delta=0.01)
 
     def test_a_whole_trace_gives_the_time_of_fewer_or_more_steps_with_the_end(self):
         self.run_steps("particles", 250, "--record", self.trace)

@@ -189,6 +189,23 @@ static void skip_rehearsals(const StepFinder *finder, Loop *loop) {
   }
 }
 
+// Whether its last call has neighbours that it never has in the loop.
+static bool ends_astray(const Search *search, const Pattern *pattern) {
+  FOR_CANDIDATES(search, each) {
+    int64_t distance = each->pattern->last - pattern->last;
+    if (each->pattern->form == PAIRED && (distance == 0 || distance == 1)) return false;
+  }
+  return true;
+}
+
+// The end often makes a step's call too. Another call of the same turns then counts them better.
+static const Candidate *without_encores(const Search *search, const Candidate *loop) {
+  for (const Candidate *each = loop; each < search->candidates + search->count && !is_rarer(each->pattern, loop);
+       each++)
+    if (!ends_astray(search, each->pattern)) return each;
+  return loop;
+}
+
 // A solver begins with its residual, or follows its step's messages; and it ends after no round number of turns.
 static bool has_solver_signs(const Search *search, const Loop *loop) {
   const StepFinder *finder = search->finder;
@@ -226,6 +243,7 @@ static Loop loop_in_nest(const Search *search) {
     holds_solver |= turns.high > 2;
     stages = turns.low == turns.high ? turns.low : 0;
   }
+  step = without_encores(search, step);
   const Pattern *anchor = step->pattern;
   Loop loop = {
       step->index,     (int32_t)anchor->first, anchor->count, step->calls, .turns = search->candidates->pattern->count,

@@ -29,11 +29,20 @@ static bool opens(const Seam *seam, int32_t at) {
                     log[at + 1].patterns[pairing(seam)] == log[seam->opener + 1].patterns[pairing(seam)]);
 }
 
+// Whether the pattern comes after the entry `from`, and before the last step's anchor. The end may make it too.
+static bool comes_in_steps(const Seam *seam, const Pattern *pattern, int32_t from) {
+  const Pattern *anchor = &seam->finder->patterns[seam->loop.anchor];
+  if (pattern->last <= anchor->last) return pattern->last > from;
+  int32_t at = pattern->logged;
+  while (at > anchor->logged) at = seam->finder->log[at].earlier[pattern->form];
+  return at > from;
+}
+
 // The first step goes back from its anchor for as long as the calls follow each other as they do later.
 static Seam find_seam(const StepFinder *finder, Loop loop) {
   Seam seam = {finder, loop, loop.first, NONE, 0, false};
   if (finder->patterns[loop.anchor].kind == KIND_MARK) return seam;
-  while (seam.opener > 0 && pattern_at(finder, seam.opener, pairing(&seam))->last > loop.first &&
+  while (seam.opener > 0 && comes_in_steps(&seam, pattern_at(finder, seam.opener, pairing(&seam)), loop.first) &&
          !entry_is(finder, seam.opener - 1, loop.anchor))
     seam.opener--;
   int32_t again = next_of(finder, loop.anchor, loop.first);
@@ -45,13 +54,6 @@ static Seam find_seam(const StepFinder *finder, Loop loop) {
   return seam;
 }
 
-static bool came_in_steps(const Seam *seam, const Entry *entry) {
-  const Entry *log = seam->finder->log;
-  int32_t at = entry->earlier[PAIRED];
-  while (at > seam->finder->patterns[seam->loop.anchor].logged) at = log[at].earlier[PAIRED];
-  return at > seam->opener;
-}
-
 // The last step goes on from its anchor for as long as the calls follow each other as they did in earlier steps. Past
 // the log, the first call that is new to the whole run ends it.
 static void find_last_pause(const Seam *seam, int64_t *left, int64_t *next) {
@@ -61,7 +63,7 @@ static void find_last_pause(const Seam *seam, int64_t *left, int64_t *next) {
   *next = !anchor->is_open ? anchor->next : finder->is_off ? finder->off_time : *left;
   if (finder->calls > finder->length || anchor->kind == KIND_MARK) return;
   const Entry *each = &finder->log[anchor->logged + 1], *end = finder->log + finder->length;
-  while (each < end && came_in_steps(seam, each)) each++;
+  while (each < end && comes_in_steps(seam, &finder->patterns[each->patterns[PAIRED]], seam->opener)) each++;
   if (each < end) *left = each[-1].end, *next = each->begin;
 }
 

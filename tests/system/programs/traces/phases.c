@@ -1,4 +1,5 @@
 // phases SHAPE STEPS: 7 ms of set-up, steps of about 1 ms, and 3 ms at the end, all as stated work.
+// It prints each step, and then the time.
 #include <mpi.h>
 #include <smpi3/hints.h>
 #include <stdio.h>
@@ -155,11 +156,12 @@ int main(int count, char **words) {
     shapes[shape].step(step);
     if (rank == 0) printf("step %d\n", step);
   }
+  if (rank == 0) printf("%.9f\n", MPI_Wtime());
   if (has_marks) MPI_Pcontrol(0);
   MPI_Barrier(MPI_COMM_WORLD);
   smpi3_compute(1e-3);
   MPI_Barrier(MPI_COMM_WORLD);
-  MPI_Reduce(out, in, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+  REDUCE();
   smpi3_compute(2e-3);
   return MPI_Finalize();
 }
