@@ -20,6 +20,7 @@ struct Bursts {
   ProfileUse *profile; // these three may be NULL
   PassWriter *pass;
   Repeats *repeats;
+  Estimate *judged;         // each rank's sum
   double measured, removed; // host seconds, over all ranks
   int64_t count, corrected;
 };
@@ -39,22 +40,37 @@ static const BurstSite *site_of(Bursts *bursts, const Rank *rank, const void *en
 
 bool bursts_may_park(const Bursts *bursts) { return bursts->profile != NULL; }
 
-static Estimate judge(Bursts *bursts, const BurstSite *site, const Rank *rank, BurstTiming timing) {
-  return bursts->repeats != NULL ? repeats_judge(bursts->repeats, bursts->noise, site, rank, timing)
-                                 : noise_judge(bursts->noise, site, rank, timing);
+static Estimate as_given(SimTime time) { return (Estimate){time, time, time}; }
+
+static Estimate judge(Bursts *bursts, const BurstSite *site, const Rank *rank, const Burst *burst) {
+  if (rank->simulation->company != COMPANY_UNKNOWN) crowding_note(bursts->crowding, site, rank, burst->time);
+  BurstTiming timing = noise_time(bursts->noise, burst->time);
+  Estimate estimate = burst->is_slice           ? as_given(burst->time)
+                      : bursts->repeats != NULL ? repeats_judge(bursts->repeats, bursts->noise, site, rank, timing)
+                                                : noise_judge(bursts->noise, site, rank, timing);
+  Estimate *sum = &bursts->judged[rank->id];
+  *sum = (Estimate){time_sum(sum->time, estimate.time), time_sum(sum->low, estimate.low),
+                    time_sum(sum->high, estimate.high)};
+  bursts->count++;
+  bursts->corrected += estimate.time < burst->time;
+  bursts->measured += time_in_seconds(burst->time);
+  bursts->removed += time_in_seconds(burst->time - estimate.time);
+  return estimate;
+}
+
+// Its samples were among the rank's judged bursts, so it is as doubtful as those.
+static Estimate inherit(const Estimate *judged, SimTime time) {
+  if (judged->time == 0) return as_given(time);
+  double share = (double)time / (double)judged->time;
+  return (Estimate){time, MIN(time_bounded(share * (double)judged->low), time),
+                    MAX(time_bounded(share * (double)judged->high), time)};
 }
 
 bool bursts_charge(Bursts *bursts, Rank *rank, Burst burst) {
   const BurstSite *site = site_of(bursts, rank, burst.end_site);
   if (bursts->pass != NULL) pass_add(bursts->pass, site, rank, &burst);
-  if (rank->simulation->company != COMPANY_UNKNOWN) crowding_note(bursts->crowding, site, rank, burst.time);
-  BurstTiming timing = noise_time(bursts->noise, burst.time);
   Estimate estimate =
-      burst.is_slice ? (Estimate){burst.time, burst.time, burst.time} : judge(bursts, site, rank, timing);
-  bursts->count++;
-  bursts->corrected += estimate.time < burst.time;
-  bursts->measured += time_in_seconds(burst.time);
-  bursts->removed += time_in_seconds(burst.time - estimate.time);
+      burst.is_skipped ? inherit(&bursts->judged[rank->id], burst.time) : judge(bursts, site, rank, &burst);
   Bytes traffic = bursts->profile != NULL ? profile_apply(bursts->profile, site, rank, &burst, &estimate) : 0;
   rank_doubt(rank, estimate.low - estimate.time, estimate.high - estimate.time);
   return rank_compute_measured(rank, (Work){estimate.time, traffic, burst.threads});
@@ -63,7 +79,7 @@ bool bursts_charge(Bursts *bursts, Rank *rank, Burst burst) {
 Work bursts_replayed(Bursts *bursts, const Rank *rank, Work work, const void *end_site) {
   if (bursts->profile != NULL && work.traffic > 0) profile_skip(bursts->profile);
   if (bursts->profile == NULL || work.traffic > 0) return work;
-  Estimate estimate = {work.time, work.time, work.time};
+  Estimate estimate = as_given(work.time);
   Bytes traffic = profile_apply(bursts->profile, site_of(bursts, rank, end_site), rank,
                                 &(Burst){work.time, work.threads, .end_site = end_site}, &estimate);
   return (Work){estimate.time, traffic, work.threads};
@@ -95,6 +111,7 @@ static void add_section(void *data, Report *report, G_GNUC_UNUSED json_t *docume
 Bursts *bursts_new(Simulation *simulation, const Job *job, Report *report, Repeats *repeats) {
   Bursts *bursts = ARENA_NEW(simulation->arena, Bursts, 1);
   bursts->noise = noise_new(simulation);
+  bursts->judged = ARENA_NEW(simulation->arena, Estimate, simulation->most_ranks);
   bursts->repeats = repeats;
   if (repeats != NULL) repeats_preview(repeats, bursts->noise);
   bursts->observer.merge = merge;

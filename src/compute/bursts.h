@@ -6,9 +6,10 @@
 
 // What a rank has computed since its last call.
 typedef struct {
-  SimTime time;  // on the host, as if its threads had the rank's cores
-  float threads; // the mean number of those that were busy
-  bool is_slice; // of other threads' work, whose length tells nothing of the host's noise
+  SimTime time;    // on the host, as if its threads had the rank's cores
+  float threads;   // the mean number of those that were busy
+  bool is_slice;   // of other threads' work, whose length tells nothing of the host's noise
+  bool is_skipped; // by SMPI3_SAMPLE: its time is the mean of bursts that were judged already
   const void *end_site;
 } Burst;
 

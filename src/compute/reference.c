@@ -40,7 +40,6 @@ static SimTime run(Reference *reference, SimTime *turns, int count) {
   reference->earlier_turn = reference->since_run < BETWEEN_WATCHES / 2 ? reference->turn : 0;
   reference->turn = median;
   reference->since_run = 0;
-  reference->ran_at = before;
   return median;
 }
 
@@ -67,17 +66,10 @@ static void watch(Reference *reference) {
   }
 }
 
-// A burst that SMPI3_SAMPLE has skipped took the host no time.
-static SimTime really_taken(const Reference *reference, SimTime burst) {
-  if (burst <= STALE_AFTER - reference->since_run || reference->turn == 0) return burst;
-  SimTime passed = (host_clock(CLOCK_MONOTONIC) - reference->ran_at) * NANOSECOND;
-  return CLAMP(passed - reference->since_run, 0, burst);
-}
-
 SimTime reference_keep_watch(Reference *reference, SimTime burst) {
-  SimTime turns[TURNS_AT_A_GLANCE], taken = really_taken(reference, burst);
-  reference->since_run = time_sum(reference->since_run, taken);
-  if ((reference->since_watch += taken) >= BETWEEN_WATCHES) {
+  SimTime turns[TURNS_AT_A_GLANCE];
+  reference->since_run = time_sum(reference->since_run, burst);
+  if ((reference->since_watch += burst) >= BETWEEN_WATCHES) {
     reference->since_watch = 0;
     watch(reference);
   }

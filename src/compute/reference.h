@@ -17,7 +17,6 @@ typedef struct {
   SimTime fastest;                // of its turns
   SimTime turn, earlier_turn;     // when it last ran, and shortly before
   SimTime since_run, since_watch; // the program's bursts
-  int64_t ran_at;                 // in nanoseconds of the host's clock
   // From the longer runs.
   double watched, slowed;
   double interrupted[DELAY_CLASSES];

@@ -48,6 +48,13 @@ class Combining(Repeated):
                 self.assertEqual(result.stderr.count("predicted time"), 1)
                 self.assertIn(f"{repeats} runs combined burst by burst", result.stderr)
 
+    def test_skipped_turns_have_the_time_and_the_range_of_their_sample(self):
+        for kind in KINDS:
+            result = self.repeat("sampled", repeats=2, options=["--ranks-as", kind])
+            self.assertEqual(self.runs(), 2)
+            self.assert_quiet(result.seconds, 10 * WORK)
+            self.assertGreater(result.json["range_seconds"][1], 0.5 * 10 * (WORK + NOISE))
+
     def test_polls_and_clock_readings_may_differ_in_number(self):
         result = self.repeat("straggler", 1)
         self.assertTrue(result.json["repeats"]["combined"])

@@ -1,7 +1,6 @@
 // The correction of measured compute, on bursts whose noise and imbalance are known.
 // links: smpi3_compute
 #include "compute/noise.h"
-#include "compute/reference.h"
 #include "port/notes.h"
 #include "unit.h"
 
@@ -216,13 +215,6 @@ TEST(any_limit_and_any_burst_give_an_ordered_range) {
       ck_assert(0 <= estimate.low && estimate.low <= estimate.time && estimate.high == time);
     }
   }
-}
-
-TEST(bursts_that_took_the_host_no_time_do_not_set_the_loop_running) {
-  Reference reference = {0};
-  gint64 began = g_get_monotonic_time();
-  for (int burst = 0; burst < 100000; burst++) reference_keep_watch(&reference, SECOND);
-  ck_assert_double_lt(reference.watched, 0.5 * (double)((g_get_monotonic_time() - began) * MICROSECOND));
 }
 
 TEST(margins_follow_whichever_could_be_later) {

@@ -42,7 +42,9 @@ static void compute_for(SimTime time, double traffic) {
 }
 
 // A skipped statement ends where its samples did, so that a profile gives it their traffic.
-static void work_measured(SimTime host_time) { core_burst((Burst){host_time, 1, .end_site = here->samples->end_site}); }
+static void work_measured(SimTime host_time) {
+  core_burst((Burst){host_time, 1, .is_skipped = true, .end_site = here->samples->end_site});
+}
 
 // Takes the mean time of the samples. What was neither measured nor stated, such as a sleep, is idle time.
 static void skip(const Samples *samples) {

@@ -2,6 +2,7 @@
 // it burns in one place, which is another in each run.
 #include <mpi.h>
 #include <signal.h>
+#include <smpi3/hints.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,13 @@ static void straggler(int has_polls) {
     MPI_Barrier(WORLD);
   }
   if (rank == 0) printf("took %.6f\n", MPI_Wtime() - began);
+}
+
+// One turn of ten is run.
+static void sampled(void) {
+  for (int turn = 0; turn < 10; turn++) {
+    SMPI3_SAMPLE(1) { burn(work + (run == 1 ? noise : 0)); }
+  }
 }
 
 // Rank 0 works on two messages, for 1 and 8 units. Which comes first depends on the run.
@@ -152,6 +160,7 @@ int main(int argc, char **argv) {
   const char *scene = argv[1];
   int number = argc > 2 ? atoi(argv[2]) : 0;
   if (strcmp(scene, "straggler") == 0) straggler(number);
+  if (strcmp(scene, "sampled") == 0) sampled();
   if (strcmp(scene, "order") == 0) order(number);
   if (strcmp(scene, "steal") == 0) steal();
   if (strcmp(scene, "differ") == 0) differ(number);

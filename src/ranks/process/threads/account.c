@@ -50,7 +50,7 @@ static void follow_rank(void) {
 static void charge_work(Usage usage, const void *site, bool is_slice) {
   float threads = roundf((float)(1000 * usage.work / (double)usage.busy)) / 1000; // as a trace keeps it
   if (usage.traffic < 1) {
-    program_charge((Burst){usage.busy, threads, is_slice, site});
+    program_charge((Burst){usage.busy, threads, is_slice, .end_site = site});
     return;
   }
   program_note_time();
