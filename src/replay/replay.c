@@ -101,8 +101,10 @@ static void add_section(G_GNUC_UNUSED void *data, Report *report, json_t *docume
   if (replay.script->smpi_warnings != NULL) note_smpi(report, replay.script->smpi_warnings);
   const Origin *origin = &replay.script->origin;
   if (origin->command != NULL) json_object_set_new(document, "recorded_command", document_texts(origin->command));
-  if (origin->is_measured && !replay.rules.drops_bursts && outcome->ending <= ENDING_STEPS)
+  if (origin->is_measured && !replay.rules.drops_bursts && outcome->ending <= ENDING_STEPS) {
+    json_object_set_new(document, "recorded_noise", json_true());
     report_note(report, "host noise", "that of the recording is not in the range");
+  }
   for (guint index = 0; origin->gaps != NULL && index < origin->gaps->len; index++)
     report_note(report, index == 0 ? "not held" : "", "%s", (char *)origin->gaps->pdata[index]);
   comparison_add(replay.script, replay.job.steps, report, document, outcome);

@@ -226,6 +226,16 @@ class Studies(Repeated):
                             self.program, "straggler")
         self.assertEqual((self.runs(), result.json["cases"][1]["verdict"]), (2, "same"))
         self.assert_quiet(result.json["cases"][0]["simulated_seconds"], 12 * WORK)
+        self.assertNotIn("--repeat", result.stdout)
+
+    def test_studies_name_the_noise_of_a_recording(self):
+        for compute, has_noise in ("measured", True), ("none", False):
+            compared = self.study("compare", "-n", 2, "--case=a:", "--case=b:", "--compute", compute, "--record",
+                                  "trace", self.program, "none")
+            self.assertEqual("The recording is of one run; --repeat 3" in compared.stdout, has_noise)
+            swept = self.study("sweep", "--vary", "network.latency=1us,2us", "trace")
+            for result in compared, swept:
+                self.assertEqual("noise, which is in no range" in result.stdout, has_noise, result.stdout)
 
     def test_compare_says_if_the_runs_of_its_recording_differ(self):
         result = self.study("compare", "-n", 1, "--case=a:", "--case=b:", "--record", "trace", "--repeat", 2,

@@ -48,9 +48,17 @@ static void prepend_repeats(Point *point) {
 
 static bool has_ppn(const Point *point) { return g_strv_contains((const char *const *)point->options, "--ppn"); }
 
+static json_t *recording_caveat(const json_t *run, Timing timing) {
+  if (run_difference(run) != NULL)
+    return json_sprintf("The runs of the recording were not combined, because they make different calls, first on %s.",
+                        json_string_value(run_difference(run)));
+  if (timing == TIMING_UNMEASURED || run_is_combined(run)) return NULL;
+  return json_string("The recording is of one run; --repeat 3 removes most of the host's noise from it.");
+}
+
 // A replay falls back on the recording's machine, but no case may inherit anything from the first.
-// Returns where the recording's runs first differ, or NULL.
-static json_t *record_and_use(Grid *grid) {
+// Returns what to say of the recording, or NULL.
+static json_t *record_and_use(Grid *grid, Timing timing) {
   Point recording = grid->points[0];
   for (int i = 0; i < grid->count; i++) {
     Point *point = &grid->points[i];
@@ -77,14 +85,7 @@ static json_t *record_and_use(Grid *grid) {
     grid->points[i].is_trace = true;
     prepend_option(&grid->points[i], "--platform", "default");
   }
-  return json_incref(run_difference(run));
-}
-
-static void add_difference(json_t *comparison, const json_t *difference) {
-  json_array_append_new(json_object_get(comparison, "answer"),
-                        json_sprintf("The runs of the recording were not combined, because they make different calls, "
-                                     "first on %s.",
-                                     json_string_value(difference)));
+  return recording_caveat(run, timing);
 }
 
 // Each run of a case adds to its log, and the last combines them.
@@ -150,11 +151,11 @@ static int compare(char **operands) {
   runner.directory = g_dir_make_tmp("smpi3-compare-XXXXXX", &error);
   if (runner.directory == NULL) command_fail("%s", error->message);
   atexit(remove_directory);
-  json_auto_t *difference = trace != NULL ? record_and_use(&grid) : NULL;
+  json_t *caveat = trace != NULL ? record_and_use(&grid, timing) : NULL;
 
   json_auto_t *cases = run_cases(&grid, &job, timing);
   json_auto_t *comparison = comparison_new(document_texts(job.command), cases, timing);
-  if (difference != NULL) add_difference(comparison, difference);
+  json_array_append_new(json_object_get(comparison, "answer"), caveat);
   g_autofree char *text = comparison_text(comparison);
   if (!job.quiet) files_print(text);
   bool saved = results_save(comparison, (ResultFiles){.json = job.json_path, .page = job.report_path});

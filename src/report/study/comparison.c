@@ -148,7 +148,7 @@ static json_t *method(const json_t *cases, Timing timing, size_t repeats, bool i
   if (timing == TIMING_UNMEASURED) return json_string("Compute was not measured, so the host's noise plays no part.");
   if (timing == TIMING_RECORDED) return json_string("Every case has the compute times of one recording.");
   if (json_object_get(json_object_get(json_array_get(cases, 0), "run"), "recorded_command") != NULL)
-    return json_string("The cases replay different traces, and their ranges do not cover the host's noise in those.");
+    return json_string("The cases replay different traces.");
   if (repeats < LEAST_REPEATS) return json_string("Compute was measured, in too few runs to know the host's noise.");
   size_t combined = 0, whole = 0;
   for (size_t i = 0; i < json_array_size(cases); i++) {
@@ -208,6 +208,7 @@ json_t *comparison_new(json_t *command, const json_t *given, Timing timing) {
     if ((int)i != first) json_array_append_new(answer, sentence_for(comparison, i));
   add_differences(answer, cases);
   json_array_append_new(answer, calibration_sentence(cases));
+  json_array_append_new(answer, recorded_noise_sentence(cases));
   if (not_run == 0) return comparison;
   document_mark_partial(comparison);
   size_t runs = repeats * json_array_size(given);

@@ -66,9 +66,10 @@ json_t *ranges_from_run(const json_t *run, Timing timing, json_t *noise) {
                                   real_at(noise, RANGE_HIGH) + error_at(run, timing, RANGE_HIGH));
   if (noise == NULL) noise = json_pack("[ff]", noise_at(run, timing, RANGE_LOW), noise_at(run, timing, RANGE_HIGH));
   json_t *calibration = json_object_get(run, "calibration");
-  return json_pack("{sO* sO* so so sO? so*}", "ranks", json_object_get(run, "ranks"), "nodes",
+  return json_pack("{sO* sO* so so sO? so* sO*}", "ranks", json_object_get(run, "ranks"), "nodes",
                    json_object_get(run, "nodes"), "range_seconds", range, "noise_range_seconds", noise, "calibration",
-                   calibration, "algorithms", number_at(calibration, "error") > 0 ? algorithms_of(run) : NULL);
+                   calibration, "algorithms", number_at(calibration, "error") > 0 ? algorithms_of(run) : NULL,
+                   "recorded_noise", json_object_get(run, "recorded_noise"));
 }
 
 static bool share_error(const json_t *one, const json_t *other) {
@@ -146,6 +147,13 @@ json_t *calibration_sentence(const json_t *predictions) {
     g_string_append_printf(text, "%sThe calibration does not vouch for %zu of %zu times (%s).",
                            text->len > 0 ? " " : "", doubted, timed, longest);
   return json_string(text->str);
+}
+
+json_t *recorded_noise_sentence(const json_t *predictions) {
+  for (size_t i = 0; i < json_array_size(predictions); i++)
+    if (json_object_get(json_array_get(predictions, i), "recorded_noise") != NULL)
+      return json_string("The recorded compute times have noise, which is in no range and can hide a difference.");
+  return NULL;
 }
 
 static bool has_width(const json_t *prediction) {

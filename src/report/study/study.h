@@ -42,6 +42,9 @@ bool is_surely_faster(const json_t *prediction, const json_t *other);
 // Says in one sentence, or with NULL, where the predictions lack a calibration or lie outside theirs.
 json_t *calibration_sentence(const json_t *predictions);
 
+// The same for the noise in the traces that they replay.
+json_t *recorded_noise_sentence(const json_t *predictions);
+
 // A column of a table. It is empty unless some range has a width.
 const char *range_title(const json_t *predictions);
 void range_cell(Table *table, const json_t *prediction);

@@ -193,7 +193,9 @@ static void add_caveats(json_t *answer, json_t *sweep) {
         json_sprintf("These results are partial: %.0f of %zu points did not run; the same command runs them.",
                      number_at(sweep, "not_run"), count));
   }
-  if (json_is_true(json_object_get(sweep, "measured"))) json_array_append_new(answer, how_measured(sweep));
+  json_t *noise = recorded_noise_sentence(json_object_get(sweep, "points"));
+  if (noise == NULL && json_is_true(json_object_get(sweep, "measured"))) noise = how_measured(sweep);
+  json_array_append_new(answer, noise);
   json_array_append_new(answer, calibration_sentence(json_object_get(sweep, "points")));
 }
 
