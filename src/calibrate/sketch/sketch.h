@@ -70,8 +70,7 @@ double sketch_seconds(const Sketch *sketch, const Seating *seating, int node_ord
 // ---- Within sketch/
 
 static inline bool is_eager_at(const Settings *settings, Bytes bytes, Sharing distance) {
-  bool is_shared = distance <= SHARE_NODE && settings->mpi.shared_eager_limit != SETTING_AUTO;
-  return bytes <= (is_shared ? settings->mpi.shared_eager_limit : settings->mpi.eager_limit);
+  return bytes <= (distance <= SHARE_NODE ? eager_limit_in_node(settings) : settings->mpi.eager_limit);
 }
 
 // In picoseconds.

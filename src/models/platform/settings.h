@@ -78,6 +78,12 @@ typedef struct {
 #include "models/platform/sections.def"
 } Settings;
 
+// The largest message that the cores of a node pass eagerly through its memory.
+static inline Bytes eager_limit_in_node(const Settings *settings) {
+  return settings->mpi.shared_eager_limit == SETTING_AUTO ? settings->mpi.eager_limit
+                                                          : settings->mpi.shared_eager_limit;
+}
+
 // Whether collectives are run by kernels on the GPUs.
 static inline bool has_kernels(const Settings *settings) {
   return settings->placement.buffers == BUFFERS_ON_GPU && settings->collectives.preset == PRESET_NCCL;

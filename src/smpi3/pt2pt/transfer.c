@@ -68,9 +68,8 @@ static void mark_data(Message *message, SendFlags flags) {
 static bool is_in_node(const Send *send) { return port_place(send->target).node == port_place(self->rank).node; }
 
 static bool is_eager(const Send *send) {
-  Bytes shared = settings()->mpi.shared_eager_limit;
   bool between_nodes = send->bytes <= settings()->mpi.eager_limit;
-  if (G_LIKELY(shared == SETTING_AUTO) || between_nodes == (send->bytes <= shared)) return between_nodes;
+  if (G_LIKELY(between_nodes == (send->bytes <= eager_limit_in_node(settings())))) return between_nodes;
   bool by_cores = !(send->flags & SEND_OFFLOADED) && settings()->placement.buffers == BUFFERS_ON_HOST;
   return by_cores && is_in_node(send) ? !between_nodes : between_nodes;
 }
