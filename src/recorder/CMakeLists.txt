@@ -44,8 +44,10 @@ add_to_package(${PROJECT_SOURCE_DIR}/include/mpi.h include/mpi.h)
 add_to_package(${PROJECT_BINARY_DIR}/include/smpi3/mpi_functions.h include/smpi3/mpi_functions.h)
 add_to_package(${CMAKE_CURRENT_SOURCE_DIR}/standalone/Makefile Makefile)
 add_to_package(${PROJECT_SOURCE_DIR}/docs/recording.md README.md)
-add_custom_command(OUTPUT ${package}
+# The package has no other page of the manual, so links become their text.
+add_custom_command(OUTPUT ${package} VERBATIM
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${stage} ${copies}
+  COMMAND sed -i -E [=[s/\[([^]]*)\]\([^)]*\)/\1/g]=] ${stage}/README.md
   COMMAND ${CMAKE_COMMAND} -E tar czf ${package} smpi3-record
   DEPENDS ${sources} ${generated}/c.stamp standalone/Makefile ${PROJECT_SOURCE_DIR}/docs/recording.md
   COMMENT "Packing the recorder's sources")

@@ -331,6 +331,7 @@ class Starting(Case):
         execute(["tar", "xf", harness.BUILD / "share/smpi3/smpi3-record.tar.gz"], cwd=self.directory)
         execute(["make", "-C", "smpi3-record", "install", f"PREFIX={self.directory}/first", "CFLAGS=-O0"],
                 cwd=self.directory, timeout=600)
+        self.assertNotIn(".md", (self.directory / "smpi3-record/README.md").read_text())
         shutil.rmtree(self.directory / "smpi3-record")
         prefix = (self.directory / "first").rename(self.directory / "moved")
         linked = execute(["ldd", prefix / "bin/smpi3-record", prefix / "lib/smpi3/libsmpi3_record.so"]).stdout
