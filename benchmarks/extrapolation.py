@@ -9,6 +9,13 @@ The baseline is the largest small run: its own time under weak scaling, and its 
 `work` is the error of the mean rank's compute. Under weak scaling it shows how the host changed between the recordings,
 and `at equal` is the error in time that is left when `node.speed` makes up for it.
 It exits 1 if an error is over its tolerance.
+
+The rows of docs/extrapolating.md, each with --repeat 3:
+  --small 125 --large 1000 ./lulesh -s 10 -i 10 -q
+  --small 125 --large 1000 ./CoMD-mpi -i {side} -j {side} -k {side} -x {4*side} -y {4*side} -z {4*side} -N 10 -n 5
+  --small 125 --large 1000 lmp -in in.melt -var n {4*side} -log none -screen none
+  --small 8,64 --large 1024 --time 10 --bytes 10 ./mg.A.x
+That in.melt is LAMMPS's example with a box of $n cells a side, and 40 steps.
 """
 import argparse
 import json
