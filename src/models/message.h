@@ -33,6 +33,7 @@ typedef struct Message {
   uint8_t protocol : 6; // the library's own
   uint8_t kernel : 2;
   uint8_t from_nic : 1;  // a NIC sent it in answer to another, so it does not cross the host bus first
+  uint8_t is_echo : 1;   // the target's NIC sends it back for its source's software, even if that rank has ended
   uint8_t misses : 6;    // of the collective that it is a step of
   uint8_t rail;          // 0 for its ranks' own NICs, or 1 more than the NIC that it uses in both nodes
   const struct Leg *leg; // of its way, that it comes to next

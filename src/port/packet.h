@@ -42,6 +42,7 @@ static inline Packet *packet_new(Protocol protocol, RankId target, Service servi
   packet->payload = NULL;
   packet->message.protocol = (uint8_t)protocol;
   packet->message.kernel = KERNEL_NONE;
+  packet->message.is_echo = false;
   packet->message.misses = 0;
   packet->message.rail = 0;
   return packet;

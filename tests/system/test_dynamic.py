@@ -24,6 +24,10 @@ class Spawn(Case):
             "0 of 1, command 0, 3 parents, [child] in outer",
             "ok"])
 
+    def test_a_child_that_has_ended_still_gives_its_receipts(self):
+        settings = {"mpi.buffered_limit": 8, "nic.message_rate": "0.1M/s", "simulation.universe_size": 2}
+        self.assertEqual(self.scene(1, "early", ppn=1, settings=settings).stdout, "ok\n")
+
     def test_a_child_that_has_ended_makes_room_for_the_next(self):
         room_for_one = {"simulation.universe_size": 2}
         self.assertEqual(self.scene(1, "in-turn", settings=room_for_one).stdout.count("[one of several]"), 4)

@@ -161,6 +161,12 @@ class Bench(WorkbenchCase):
         self.assertEqual(re.findall(r"(\w+) -> (\w+) \[", path.read_text()),
                          [("r0s1", "r2s1"), ("r0s2", "r1s1"), ("r2s2", "r3s1")])
 
+    def test_a_rank_that_has_ended_still_gives_its_receipts(self):
+        """The root has the last of 15 messages before the request for its receipt, which queues behind it."""
+        slow = {"network.topology": "switch", "network.latency": "1ms", "nic.message_rate": "0.1M/s"}
+        [result] = self.bench("gather", "linear", "-n", 16, "--sizes", 64, settings={**slow, "mpi.buffered_limit": 8})
+        self.assertAlmostEqual(result["seconds"], 4 * 1e-3, delta=0.5e-3)
+
     def test_a_warning_is_given_once_for_all_trials(self):
         result = smpi3("bench", "ibarrier", "-n", "2,3", "--set", "loggp.latency=1us")
         self.assertEqual(result.stderr.count("loggp.latency (--set) has no effect"), 1)

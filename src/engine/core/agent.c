@@ -33,6 +33,14 @@ void agent_count(const Agent *agent, Tally *tally, int64_t amount) {
   NOTIFY(agent->rank->simulation, counted, agent->rank->id, tally, amount);
 }
 
+static Handled send_back(const Agent *nic, Packet *packet) {
+  packet->message.target = packet->message.source;
+  packet->message.service = SERVICE_SOFTWARE;
+  packet->message.is_echo = false;
+  agent_send(nic, packet);
+  return HANDLED;
+}
+
 Handled agent_handle_as_current(Simulation *simulation, Packet *packet) {
   Agent *handler = &simulation->agent;
   Message message = packet->message; // the handler may free or reuse the packet
@@ -45,7 +53,8 @@ Handled agent_handle_as_current(Simulation *simulation, Packet *packet) {
   agent_spend(handler, kind == AGENT_NIC
                            ? handler->step_cost
                            : overhead_of(&machine_way(simulation->machine, &message)->overheads.receive, &message));
-  Handled handled = simulation->driver->handle(handler->rank, packet);
+  Handled handled =
+      G_UNLIKELY(message.is_echo) ? send_back(handler, packet) : simulation->driver->handle(handler->rank, packet);
   NOTIFY(simulation, handled, &message, kind, (Interval){began, *clock});
   return handled;
 }
@@ -114,7 +123,7 @@ void agent_deliver(Simulation *simulation, Packet *packet) {
   Rank *rank = &simulation->ranks[packet->message.target];
   Service service = packet->message.service;
   if (G_UNLIKELY(service == SERVICE_SWITCH) && switch_reduction_take(simulation, packet)) return;
-  if (rank->state == RANK_ENDED) {
+  if (rank->state == RANK_ENDED && !packet->message.is_echo) {
     packet_free(packet);
     return;
   }

@@ -1,7 +1,7 @@
 // The protocols of one message.
 //
 //   eager        EAGER ->                   and <- FIN, if the send is synchronous
-//                RECEIPT -> <- FIN          follow between the NICs, if it is above mpi.buffered_limit
+//                and a FIN that the target's NIC echoes as a receipt, if it is above mpi.buffered_limit
 //   rendezvous   RTS ->  <- CTS  DATA ->
 //
 // With RDMA the sender's NIC answers CTS, and the receiver's NIC takes DATA and sends FIN, so neither core is needed
@@ -10,7 +10,7 @@
 
 #include "smpi3/tools/tools.h"
 
-typedef enum { EAGER, RTS, CTS, DATA, DATA_STORED, FIN, RECEIPT, CANCEL, CANCELLED } Kind;
+typedef enum { EAGER, RTS, CTS, DATA, DATA_STORED, FIN, CANCEL, CANCELLED } Kind;
 
 typedef struct {
   Envelope envelope;
@@ -84,7 +84,8 @@ static bool needs_receipt(const Send *send) {
 
 static void ask_for_receipt(Send *send) {
   Packet *packet = packet_new(PROTOCOL_TRANSFER, send->target, SERVICE_RDMA, 0);
-  *header_of(packet) = (Header){.envelope = send->envelope, .send = send, .kind = RECEIPT};
+  *header_of(packet) = (Header){.envelope = send->envelope, .send = send, .kind = FIN};
+  packet->message.is_echo = true;
   send->answers_due++;
   port_send(packet);
 }
@@ -329,7 +330,6 @@ static Handled handle_transfer(Packet *packet) {
     __attribute__((fallthrough));
   case DATA_STORED: header->receive->finished(header->receive, packet->payload, header->bytes); break;
   case CTS: on_cts(packet); break;
-  case RECEIPT: answer(packet, FIN); break;
   case FIN: count_answer(header->send); break;
   case CANCELLED: on_cancelled(header->send); break;
   }

@@ -56,6 +56,19 @@ static void spawn_one(const char *command, char *argument) {
   part_from(children, 0);
 }
 
+// The child ends as soon as it has its parent's message, and without disconnecting.
+static int leave_early(MPI_Comm parent) {
+  MPI_Comm child;
+  int message[16] = {0};
+  if (parent != MPI_COMM_NULL) {
+    MPI_Recv(message, 16, MPI_INT, 0, 0, parent, MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+  }
+  MPI_Comm_spawn(program, (char *[]){"early", NULL}, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &child, MPI_ERRCODES_IGNORE);
+  MPI_Send(message, 16, MPI_INT, 0, 0, child);
+  return finish();
+}
+
 // Only the root, rank 1, gives the commands. The second is found by `path`, and runs in `wdir`.
 static void spawn_two(void) {
   MPI_Comm children;
@@ -130,6 +143,7 @@ int main(int argc, char **argv) {
   MPI_Comm_get_parent(&parent);
   program = argv[0];
   const char *scene = argc > 1 ? argv[1] : "";
+  if (strcmp(scene, "early") == 0) return leave_early(parent);
   if (strcmp(scene, "family") == 0) spawn_one(program, "child");
   if (strcmp(scene, "child") == 0) spawn_one(program, "grandchild");
   for (int turn = 0; strcmp(scene, "in-turn") == 0 && turn < 4; turn++) {
