@@ -7,9 +7,10 @@ LAMMPS is built with Open MPI, as Debian's is, and runs its example `melt`.
 
 Plain and recorded runs take turns. The cost is the median ratio of a pair's times, by the program's own timer; the
 same for two plain runs shows the host's noise. Each MPI is calibrated once, and every trace is replayed. It exits 1
-if a median misses 3%.
+if a median misses 3%. It begins with the cost of a call in a loop that only communicates.
 """
 import argparse
+import concurrent.futures
 import dataclasses
 import json
 import os
@@ -23,9 +24,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SMPI3 = Path(os.environ.get("SMPI3_BIN", ROOT / "build" / "bin")).resolve() / "smpi3"
-LAUNCHERS = {"mpich": "mpiexec.mpich -bind-to core -n 2",
-             "openmpi": "mpiexec.openmpi --allow-run-as-root --bind-to core --mca pml ob1 --mca btl self,vader -n 2"}
+LAUNCHERS = {"mpich": "mpiexec.mpich -bind-to core",
+             "openmpi": "mpiexec.openmpi --allow-run-as-root --bind-to core --mca pml ob1 --mca btl self,vader"}
 TARGET = 0.03
+LOOP_ROUNDS, CALLS_A_ROUND = 100000, 13
 
 
 @dataclasses.dataclass
@@ -34,6 +36,7 @@ class Code:
     mpi: str
     arguments: str
     timer: str  # finds the seconds in its output
+    ranks: int = 2
 
 
 CODES = {"comd": Code("CoMD", "mpich", "-i 2 -x 16 -y 16 -z 16 -N 30", r"\ntotal +\d+ +\S+ +(\S+)"),
@@ -59,7 +62,7 @@ def found(pattern: str, text: str) -> list[float]:
 def calibrate(mpi: str) -> None:
     """The trace's bursts are of this machine, so the host's kernels are not timed."""
     output_of(f"mpicc.{mpi}", "-O2", ROOT / "examples" / "probe.c", "-o", "probe")
-    Path("probe.csv").write_text(output_of(*LAUNCHERS[mpi].split(), "./probe", 1 << 20, 0.02))
+    Path("probe.csv").write_text(output_of(*LAUNCHERS[mpi].split(), "-n", 2, "./probe", 1 << 20, 0.02))
     output_of(SMPI3, "calibrate", "probe.csv", "--set", "node.cores=2", "-o", f"{mpi}.ini")
 
 
@@ -72,7 +75,7 @@ class Run:
 
 def run(code: Code, program: Path, *recorder: object) -> Run:
     began = time.monotonic()
-    output = output_of(*LAUNCHERS[code.mpi].split(), *recorder, program, *code.arguments.split())
+    output = output_of(*LAUNCHERS[code.mpi].split(), "-n", code.ranks, *recorder, program, *code.arguments.split())
     figure = found(code.timer, output)[0]
     # CG prints its seconds with too few digits, and its rate with enough.
     return Run(1 / figure if "Mop/s" in code.timer else figure, time.monotonic() - began, output)
@@ -82,6 +85,29 @@ def replay_error(code: Code, trace: str) -> float:
     output_of(SMPI3, "replay", "--platform", f"{code.mpi}.ini", "--json", "replay.json", trace)
     result = json.loads(Path("replay.json").read_text())
     return float(result["simulated_seconds"] / result["recorded_seconds"] - 1)
+
+
+def share_of_parts(code: Code, program: Path) -> float:
+    """Their size over that of their text. They are held open, since joining removes them."""
+    held: dict[Path, int] = {}
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        job = pool.submit(run, code, program, SMPI3, "record", "-o", "text.trace")
+        while len(held) < code.ranks and not job.done():
+            held |= {part: os.open(part, os.O_RDONLY) for part in Path().glob("text.trace.parts/*") if part not in held}
+            time.sleep(0.01)
+        job.result()
+    return sum(os.fstat(part).st_size for part in held.values()) / Path("text.trace").stat().st_size
+
+
+def measure_call(pairs: int) -> None:
+    """One rank sends to itself. What the job takes longer outside that loop is the joining."""
+    loop = Code("loop", "mpich", f"halo {LOOP_ROUNDS}", r"seconds=(\S+)", ranks=1)
+    output_of("mpicc.mpich", "-O2", ROOT / "benchmarks/yardstick/yardstick.c", "-o", "yardstick")
+    program, calls = Path("yardstick").resolve(), CALLS_A_ROUND * LOOP_ROUNDS
+    runs = [(run(loop, program), run(loop, program, SMPI3, "record", "-o", "loop.trace")) for _ in range(pairs)]
+    in_loop = statistics.median(recorded.seconds - plain.seconds for plain, recorded in runs)
+    in_job = statistics.median(recorded.job_seconds - plain.job_seconds for plain, recorded in runs)
+    print(f"A call takes {in_loop / calls * 1e6:.2f} us to record, and {(in_job - in_loop) / calls * 1e6:.2f} to join.")
 
 
 def spread(values: list[float]) -> str:
@@ -105,7 +131,7 @@ def measure(code: Code, program: Path, pairs: int) -> bool:
     own = nanoseconds * calls / 2e9 / seconds
     print(f"| {code.name} | {seconds:.2f} s | {calls:,.0f} | {nanoseconds:.0f} ns, {own:.2%} | {spread(costs)} | "
           f"{spread(noise)} | {added * 1000:+.0f} ms | {spread(errors)} | "
-          f"{Path('0.trace.gz').stat().st_size / calls:.1f} |", flush=True)
+          f"{Path('0.trace.gz').stat().st_size / calls:.1f} | {share_of_parts(code, program):.1%} |", flush=True)
     return statistics.median(costs) < TARGET and abs(statistics.median(errors)) < TARGET
 
 
@@ -117,16 +143,15 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=15)
     given = parser.parse_args()
     chosen = [(code, getattr(given, name)) for name, code in CODES.items() if getattr(given, name)]
-    if not chosen:
-        parser.error("give at least one program")
     melt = given.melt.read_text() if given.lammps else ""
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
         Path("in.melt").write_text(melt)
+        measure_call(given.pairs)
         for mpi in sorted({code.mpi for code, _ in chosen}):
             calibrate(mpi)
         print("| Code | Recorded | Calls | The recorder's own time | Cost | Two plain runs | Added to the job | "
-              "Error of the replay | Bytes a call |\n" + "|---" * 9 + "|")
+              "Error of the replay | Bytes a call | Parts over text |\n" + "|---" * 10 + "|")
         return int(not all([measure(code, program, given.pairs) for code, program in chosen]))
 
 

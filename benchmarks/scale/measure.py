@@ -5,6 +5,7 @@ import dataclasses
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -13,10 +14,11 @@ from pathlib import Path
 from typing import Any, Callable
 
 HERE = Path(__file__).resolve().parent
-TEST_PROGRAMS = HERE.parents[1] / "tests" / "system" / "programs"
-BIN = Path(os.environ.get("SMPI3_BIN", HERE.parents[1] / "build" / "bin")).resolve()
+ROOT = HERE.parents[1]
+TEST_PROGRAMS = ROOT / "tests" / "system" / "programs"
+BIN = Path(os.environ.get("SMPI3_BIN", ROOT / "build" / "bin")).resolve()
 PROGRAMS = {"yardstick": HERE.parent / "yardstick" / "yardstick.c", "scenes": HERE / "scenes.c",
-            "halo": HERE.parents[1] / "examples" / "halo.c"}
+            "halo": ROOT / "examples" / "halo.c"}
 DOUBLING = "--set collectives.allreduce=recursive-doubling"
 
 
@@ -72,7 +74,20 @@ def objects() -> None:
 
 
 def processes() -> None:
-    print("4,096 processes, 10 allreduces:", simulate(4096, "--ranks-as processes ./yardstick allreduce 10"))
+    """A call's cost is what 100 more rounds add."""
+    for ranks in 64, 4096:
+        short, long = (simulate(ranks, f"--workers 1 --ranks-as processes ./yardstick allreduce {rounds}")
+                       for rounds in (10, 110))
+        print(f"{ranks:,} processes, 10 allreduces: {short}; "
+              f"{(long.seconds - short.seconds) / ranks / 100 * 1e6:.0f} us for each call that blocks")
+
+
+def lammps() -> None:
+    if not shutil.which("lmp"):
+        print("skipped: scripts/demo has not installed LAMMPS")
+        return
+    shutil.copy(ROOT / "examples" / "argon.lmp", ".")
+    print("LAMMPS on 1,024 ranks:", simulate(1024, "lmp -in argon.lmp -screen none -log none", "measured"))
 
 
 def big_globals() -> None:
@@ -81,6 +96,22 @@ def big_globals() -> None:
         small, big = (best_of_three(partial(simulate, 512, f"./{name} {workload}"))
                       for name in ("yardstick", "ballasted"))
         print(f"512 ranks, {workload}: {small}; with 4 MiB of globals: {big}; ratio {big.seconds / small.seconds:.2f}")
+
+
+def interfaces() -> None:
+    """The differences are small beside the host's noise, so the programs take many short turns."""
+    prefix = BIN.parent / "mpi4py"
+    if not prefix.exists():
+        print("skipped: the test system/interfaces has not installed the standard ABI's header")
+        return
+    timed("mpicc.openmpi", "-O2", PROGRAMS["yardstick"], "-o", "open-mpi")
+    timed("cc", "-O2", "-DMPI_ABI", PROGRAMS["yardstick"], "-o", "standard", f"-I{prefix}/include", f"-L{prefix}/lib",
+          "-lmpi_abi", "-Wl,--allow-shlib-undefined")
+    for ranks in 2, 64:
+        turns = [[simulate(ranks, f"--ppn 1 ./{name} allreduce {256000 // ranks}").seconds
+                  for name in ("yardstick", "open-mpi", "standard")] for _ in range(25)]
+        open_mpi, standard = (statistics.median(turn[which] / turn[0] - 1 for turn in turns) for which in (1, 2))
+        print(f"allreduce on {ranks} ranks: Open MPI's interface {open_mpi:+.0%}, the standard ABI {standard:+.0%}")
 
 
 def fortran() -> None:
@@ -145,8 +176,8 @@ def loggopsim() -> None:
 
 
 def main() -> None:
-    known = {each.__name__: each for each in (million, growth, objects, processes, big_globals, fortran, petsc, spins,
-                                              folding, loggopsim)}
+    known = {each.__name__: each for each in (million, growth, objects, processes, big_globals, interfaces, fortran,
+                                              petsc, lammps, spins, folding, loggopsim)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help=f"{', '.join(known)}; all by default")
     chosen = parser.parse_args().benchmarks or list(known)

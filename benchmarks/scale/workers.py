@@ -57,10 +57,17 @@ def compare(name: str, split: list[Any], words: str, target: float, turns: int) 
     return one, two
 
 
-def describe_exchanges(words: str) -> None:
+def describe_exchanges(words: str, one: Run, two: Run) -> None:
+    """All that two hosts take over half of one's time is put down to their exchanges."""
     timed(TWO, f"--json run.json {words}")
-    run = json.loads(Path("run.json").read_text())
-    print(f"  {run['host']['exchanges']:,} exchanges, {run['traffic']['messages']:,} messages", flush=True)
+    exchanges = json.loads(Path("run.json").read_text())["host"]["exchanges"]
+    print(f"  {exchanges:,} exchanges of up to {(two.seconds - one.seconds / 2) / exchanges * 1e6:.0f} us", flush=True)
+
+
+def describe_network(words: str, one: Run, turns: int) -> None:
+    """Every worker runs the whole network, so its share bounds the gain. LogGP stands for no network."""
+    without = min(timed(ONE, f"--set network.model=loggp {words}") for _ in range(turns))
+    print(f"  the network takes {1 - without.seconds / one.seconds:.0%} of one worker's time", flush=True)
 
 
 def main() -> int:
@@ -84,7 +91,9 @@ def main() -> int:
             one, two = compare(name, split, words.format(program), target, given.turns)
             missed |= one.seconds < target * two.seconds or (split is HOSTS and two.peak_bytes > 0.6 * one.peak_bytes)
             if split is HOSTS:
-                describe_exchanges(words.format(program))
+                describe_exchanges(words.format(program), one, two)
+            if name == "allreduce":
+                describe_network(words.format(program), one, given.turns)
     return int(missed)
 
 
