@@ -267,7 +267,7 @@ class Tune(WorkbenchCase):
 
     @unittest.skipUnless(shutil.which("mpicc.openmpi"), "Open MPI is not installed")
     def test_open_mpi_follows_the_file(self):
-        if execute(["mpicc.openmpi", "-E", "-xc", "-"], stdin="#include <mpi.h>\n", status=None).status != 0:
+        if execute(["mpicc.openmpi", "-E", "-include", "mpi.h", "-xc", "/dev/null"], status=None).status != 0:
             self.skipTest("Open MPI's headers are not installed")
         launch = ["mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", 4, "--mca", "pml", "ob1",
                   "--mca", "btl", "self,vader"]
