@@ -7,11 +7,40 @@
 #include <gmodule.h>
 #include <string.h>
 
-static GPtrArray *catalogue;
+// No plug-in may have these names. It replaces any other shipped algorithm, since it may be older than that one, so
+// this list must never grow.
+static const char *const reserved[] = {"binary",
+                                       "binomial",
+                                       "bruck",
+                                       "butterfly",
+                                       "chain",
+                                       "dissemination",
+                                       "double-binary",
+                                       "gather-bcast",
+                                       "intergroup",
+                                       "k-nomial",
+                                       "linear",
+                                       "neighbor-exchange",
+                                       "node-aware",
+                                       "pairwise",
+                                       "rabenseifner",
+                                       "recursive-doubling",
+                                       "recursive-halving",
+                                       "reduce-bcast",
+                                       "reduce-scatterv",
+                                       "ring",
+                                       "scatter-allgather",
+                                       "scatter-ring",
+                                       "segmented-ring",
+                                       "throttled"};
+
+static GPtrArray *catalogue; // the shipped algorithms, and then the plug-ins'
+static guint shipped_count;
 
 void catalogue_add(const Smpi3Algorithm *algorithms, size_t count) {
   if (catalogue == NULL) catalogue = g_ptr_array_new();
   for (size_t index = 0; index < count; index++) g_ptr_array_add(catalogue, (void *)&algorithms[index]);
+  shipped_count = catalogue->len;
 }
 
 unsigned catalogue_size(void) { return catalogue->len; }
@@ -30,12 +59,16 @@ bool same_name(const char *one, const char *other) {
   return false;
 }
 
-const Smpi3Algorithm *catalogue_find(Smpi3Collective collective, const char *name) {
-  for (guint index = 0; index < catalogue->len; index++) {
+static const Smpi3Algorithm *last_from(guint first, unsigned collectives, const char *name) {
+  for (guint index = catalogue->len; index-- > first;) {
     const Smpi3Algorithm *algorithm = catalogue->pdata[index];
-    if (algorithm->collectives & collective && same_name(algorithm->name, name)) return algorithm;
+    if (algorithm->collectives & collectives && same_name(algorithm->name, name)) return algorithm;
   }
   return NULL;
+}
+
+const Smpi3Algorithm *catalogue_find(Smpi3Collective collective, const char *name) {
+  return last_from(0, collective, name);
 }
 
 static int by_name(const void *one, const void *other) {
@@ -44,9 +77,11 @@ static int by_name(const void *one, const void *other) {
 
 GPtrArray *catalogue_list(unsigned collectives) {
   GPtrArray *list = g_ptr_array_new();
-  for (guint index = 0; index < catalogue->len; index++)
-    if (((const Smpi3Algorithm *)catalogue->pdata[index])->collectives & collectives)
-      g_ptr_array_add(list, catalogue->pdata[index]);
+  for (guint index = 0; index < catalogue->len; index++) {
+    const Smpi3Algorithm *algorithm = catalogue->pdata[index];
+    if (last_from(index, algorithm->collectives & collectives, algorithm->name) == algorithm)
+      g_ptr_array_add(list, (void *)algorithm);
+  }
   g_ptr_array_sort(list, by_name);
   return list;
 }
@@ -59,6 +94,14 @@ static bool is_one_collective(unsigned collectives) {
   return __builtin_popcount(collectives) == 1 && collectives & ALL_COLLECTIVES;
 }
 
+static bool is_taken(const Smpi3Algorithm *algorithm) {
+  bool is_reserved = false;
+  for (size_t index = 0; index < G_N_ELEMENTS(reserved); index++)
+    is_reserved |= same_name(algorithm->name, reserved[index]);
+  return same_name(algorithm->name, "auto") ||
+         last_from(is_reserved ? 0 : shipped_count, algorithm->collectives, algorithm->name) != NULL;
+}
+
 static const char *fault_of(const Smpi3Algorithm *algorithm) {
   if (!is_name(algorithm->name)) return "needs a name of letters, digits and hyphens";
   if (algorithm->collectives == 0 || algorithm->collectives & ~ALL_COLLECTIVES) return "names no known collective";
@@ -67,8 +110,7 @@ static const char *fault_of(const Smpi3Algorithm *algorithm) {
   for (int index = 0; index < SMPI3_MAX_STAGES; index++)
     if (algorithm->stages[index].name != NULL && !is_one_collective(algorithm->stages[index].collective))
       return "has a stage that is not one collective";
-  if (same_name(algorithm->name, "auto") || catalogue_find(algorithm->collectives, algorithm->name) != NULL)
-    return "has a name that is taken";
+  if (is_taken(algorithm)) return "has a name that is taken";
   return parameters_fault(algorithm);
 }
 
@@ -98,7 +140,7 @@ static char *add_plugin(const char *path, const Smpi3Plugin *plugin) {
     if (fault != NULL)
       return g_strdup_printf("%s: algorithm %d (%s) %s", path, index + 1,
                              algorithm->name != NULL ? algorithm->name : "unnamed", fault);
-    catalogue_add(algorithm, 1);
+    g_ptr_array_add(catalogue, (void *)algorithm);
   }
   return NULL;
 }

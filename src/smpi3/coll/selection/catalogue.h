@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+// For the shipped algorithms, before any plug-in is loaded.
 void catalogue_add(const Smpi3Algorithm *algorithms, size_t count);
 
 // Loads a shared object, once, and adds its algorithms. NULL, with a text to free, if it cannot.
