@@ -84,14 +84,12 @@ Job job_from_options(void) {
   return asked;
 }
 
-// Some programs take a colon as an argument. It is mpiexec's if a number of ranks or a program follows.
+// Some programs take a colon as an argument. It is mpiexec's only before a program's file, or `-n N` and any name.
 static bool has_second_program(char **command) {
-  while (*command != NULL && strcmp(*command, ":") != 0) command++;
   for (; *command != NULL; command++) {
-    g_autofree char *program = g_find_program_in_path(*command);
-    if (program != NULL || is_program(*command) ||
-        g_regex_match_simple("^--?(np?[0-9]*|ranks)(=|$)", *command, G_REGEX_RAW, 0))
-      return true;
+    bool has_ranks = false;
+    const char *program = strcmp(*command, ":") == 0 ? mpiexec_program_after_options(command + 1, &has_ranks) : NULL;
+    if (program != NULL && (has_ranks || is_program(program))) return true;
   }
   return false;
 }

@@ -75,15 +75,23 @@ void mpiexec_refuse(const char *subject, const char *reason) {
 
 // ---- Options
 
-// Any other with two dashes is for `smpi3 run`, and has a value.
-static Option option_for(const char *word) {
+static const Option *known_option(const char *word) {
   for (size_t index = 0; index < G_N_ELEMENTS(known); index++) {
     g_auto(GStrv) names = g_strsplit(known[index].names, " ", 0);
-    if (g_strv_contains((const char *const *)names, word + strspn(word, "-"))) return known[index];
+    if (g_strv_contains((const char *const *)names, word + strspn(word, "-"))) return &known[index];
   }
+  return NULL;
+}
+
+// Any other with two dashes is for `smpi3 run`, and has a value.
+static Option option_for(const char *word) {
+  const Option *option = known_option(word);
+  if (option != NULL) return *option;
   if (!g_str_has_prefix(word, "--")) mpiexec_refuse(word, "there is no such option; see `smpi3run --help`");
   return (Option){word, 1, PASS};
 }
+
+static bool is_joined_count(const char *word) { return g_str_has_prefix(word, "-n") && g_ascii_isdigit(word[2]); }
 
 static void pass(const Reading *reading, const char *typed, const char *name, const char *value) {
   if (reading->options == NULL)
@@ -131,7 +139,7 @@ static void act(Reading *reading, Option option, char **words) {
 // Returns the words after the option and its values. The first value may be joined to it by "=", and so may a
 // variable's value to its name.
 static char **take_option(Reading *reading, char **words) {
-  if (g_str_has_prefix(*words, "-n") && g_ascii_isdigit((*words)[2])) {
+  if (is_joined_count(*words)) {
     reading->part.ranks = g_strdup(*words + 2);
     return words + 1;
   }
@@ -150,6 +158,24 @@ static char **take_option(Reading *reading, char **words) {
   }
   act(reading, option, parts);
   return words;
+}
+
+const char *mpiexec_program_after_options(char **words, bool *has_ranks) {
+  *has_ranks = false;
+  for (int values = 0; *words != NULL; words++) {
+    if (values > 0) {
+      values = strchr(*words, '=') != NULL ? 0 : values - 1;
+    } else if (**words != '-' || strcmp(*words, "--") == 0) {
+      return words[**words == '-'];
+    } else {
+      g_auto(GStrv) joined = g_strsplit(*words, "=", 2);
+      const Option *option = known_option(is_joined_count(*words) ? "-n" : joined[0]);
+      if (option == NULL) return NULL;
+      *has_ranks |= option->action == RANKS;
+      values = joined[1] != NULL || is_joined_count(*words) ? 0 : option->values;
+    }
+  }
+  return NULL;
 }
 
 // ---- Programs
