@@ -9,7 +9,6 @@
 
 enum { DEEPEST_EXTENSION = 16 };
 #define TOO_DEEP "platforms extend each other in a circle, or more than 16 deep"
-#define SHIPPED_PLATFORMS "share/smpi3/platforms"
 
 bool platform_assign(Platform *platform, const Key *key, const char *text, Source source, GError **error) {
   g_autofree char *file = g_canonicalize_filename(source.file != NULL ? source.file : "here", NULL);

@@ -1,4 +1,5 @@
 // Turns the text of a setting into its value, for each kind of key.
+#include "models/platform/installation.h"
 #include "models/platform/lists.h"
 #include "models/platform/refusal.h"
 #include "models/platform/spelling.h"
@@ -101,9 +102,18 @@ static bool parse_flag(const char *text, bool *flag, GError **error) {
   return true;
 }
 
+// Traces and the output of `describe` name shipped rules in the installation that wrote them, which an upgrade removes.
+static char *full_path(const char *text, const char *directory) {
+  g_autofree char *path = g_canonicalize_filename(text, directory);
+  const char *shipped = strstr(path, "/" SHIPPED_PLATFORMS "/");
+  if (shipped == NULL || g_file_test(path, G_FILE_TEST_EXISTS)) return g_steal_pointer(&path);
+  g_autofree char *ours = installation_path(shipped + 1);
+  return g_file_test(ours, G_FILE_TEST_EXISTS) ? g_steal_pointer(&ours) : g_steal_pointer(&path);
+}
+
 static bool store_text(const Key *key, const char *text, const char *directory, char *place, GError **error) {
   g_autofree char *path = NULL;
-  if (key->kind != KIND_Text && text[0] != '\0') path = g_canonicalize_filename(text, directory);
+  if (key->kind != KIND_Text && text[0] != '\0') path = full_path(text, directory);
   bool is_path = path != NULL && (key->kind == KIND_Path || g_str_has_suffix(text, ".xml") ||
                                   strchr(text, '/') != NULL || g_file_test(path, G_FILE_TEST_EXISTS));
   if (g_strlcpy(place, is_path ? path : text, SETTING_TEXT_MAX) >= SETTING_TEXT_MAX)
