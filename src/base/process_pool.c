@@ -38,6 +38,14 @@ void interrupt_catch(void) { handle_interrupts(note_signal); }
 int interrupt_signal(void) { return first_signal; }
 int interrupt_status(int otherwise) { return first_signal != 0 ? 128 + first_signal : otherwise; }
 
+int interrupt_conclude(int otherwise) {
+  if (first_signal == 0) return otherwise;
+  fflush(NULL);
+  handle_interrupts(SIG_DFL);
+  raise(first_signal);
+  return interrupt_status(otherwise);
+}
+
 static void report_end(const ProcessPool *pool, const Child *child, int status) {
   size_t length = (size_t)lseek(child->errors, 0, SEEK_END);
   g_autofree char *errors = g_malloc0(length + 1);

@@ -39,5 +39,7 @@ void interrupt_catch(void);
 int interrupt_signal(void);
 // The exit status that a shell would report for it, or else the given one.
 int interrupt_status(int otherwise);
+// Dies of it instead, since only then does a shell stop its script.
+int interrupt_conclude(int otherwise);
 
 #endif

@@ -27,7 +27,7 @@ class Interruption(harness.Case):
         path = self.directory / f"{kind}-{way}-{number}.json"
         launcher = self.start(kind, way, "--json", path)
         send(launcher.pid, number)
-        self.assertEqual(launcher.wait(30), 128 + number, (kind, way))
+        self.assertEqual(launcher.wait(30), -number, (kind, way))
         self.assertIn(f"interrupted by {number.name} at", launcher.stderr.read())
         self.assertEqual(launcher.stdout.read().splitlines(), [f"rank {rank} began" for rank in range(3)])
         results = json.loads(path.read_text())
@@ -65,4 +65,4 @@ class Interruption(harness.Case):
             launcher = self.start(kind, "communicate", before=["nohup"])
             os.killpg(launcher.pid, signal.SIGHUP)
             launcher.send_signal(signal.SIGTERM)
-            self.assertEqual(launcher.wait(30), 128 + signal.SIGTERM)
+            self.assertEqual(launcher.wait(30), -signal.SIGTERM)

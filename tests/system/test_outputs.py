@@ -189,7 +189,9 @@ class Partial(Commands):
             wait_until(lambda: is_ready(process.pid))
             os.killpg(process.pid, number)
             printed = "".join(process.communicate(timeout=60))
-        self.assertIn(process.returncode, (128 + number, -number), printed)
+        # A shell stops its script only if the command dies of the signal. These two have always had a status instead.
+        exits = words.split()[0] in ("compare", "sweep")
+        self.assertEqual(process.returncode, 128 + number if exits else -number, printed)
         return printed
 
     def has_started(self, runs):

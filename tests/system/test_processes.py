@@ -132,7 +132,7 @@ class Endings(harness.Case):
         self.assertRegex(result.stderr, r"rank 0\b.*SIGABRT")
 
     def test_nothing_outlives_the_launcher(self):
-        for number, status in (signal.SIGINT, 130), (signal.SIGKILL, -9):
+        for number, status in (signal.SIGINT, -2), (signal.SIGKILL, -9):
             mark = self.directory / f"mark-{number}"
             shared_before = set(os.listdir("/dev/shm"))
             command = [harness.BIN / "smpi3", "run", "-n", "4", "sh", "-c", SUBSHELL, "sh", harness.build(FAULT)]

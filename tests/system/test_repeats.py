@@ -139,7 +139,7 @@ class Failures(Repeated):
 
     def test_an_interrupt_gives_that_runs_report_and_nothing_is_left(self):
         (temporary := self.directory / "tmp").mkdir()
-        for stop, run, status in ((signal.SIGINT, 2, 130), (signal.SIGTERM, 3, 143), (signal.SIGKILL, 2, -9)):
+        for stop, run, status in ((signal.SIGINT, 2, -2), (signal.SIGTERM, 3, -15), (signal.SIGKILL, 2, -9)):
             words = [BIN / "smpi3", "run", "-n", "2", "--repeat", "3", self.program, "fail", str(run), "endless"]
             with subprocess.Popen(words, cwd=self.directory, env={**os.environ, "TMPDIR": str(temporary)}, text=True,
                                   stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

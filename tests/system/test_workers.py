@@ -134,6 +134,8 @@ class Split(harness.Case):
         self.assertEqual(process.stdout.readline(), "under way\n")
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.communicate(timeout=60)[1].count("smpi3: "), 2)
+        if isinstance(self, Workers):  # between hosts the status is mpiexec's
+            self.assertEqual(process.returncode, -signal.SIGINT)
         run = json.loads((self.directory / "run.json").read_text())
         self.assertEqual((run["ending"], run["fault"]["stuck_ranks"]), ("interrupted", 12))
         self.expect_no_process()

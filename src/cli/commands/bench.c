@@ -114,7 +114,7 @@ static int bench(char **operands) {
   bench_run(&asked, trials);
   saved &= save_results(&asked, trials);
   bool succeeded = trials_in_state(trials, TRIAL_TIMED) > 0 && trials_in_state(trials, TRIAL_FAILED) == 0;
-  return interrupt_status(saved && succeeded ? 0 : 1);
+  return interrupt_conclude(saved && succeeded ? 0 : 1);
 }
 
 COMMAND(bench, .summary = "Time collective algorithms", .operands = "COLLECTIVE [ALGORITHM...]",

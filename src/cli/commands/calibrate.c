@@ -141,7 +141,7 @@ static int calibrate(char **operands) {
   files_print(report);
   bool saved = given.output == NULL || save_platform(rules_path);
   saved &= given.residuals == NULL || files_save(given.residuals, fit_as_residuals(&fit));
-  return interrupt_status(saved ? 0 : 1);
+  return interrupt_conclude(saved ? 0 : 1);
 }
 
 COMMAND(calibrate, .summary = "Fit a platform to benchmark results", .operands = "FILE[@PLACEMENT]...",

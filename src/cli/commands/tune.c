@@ -127,7 +127,7 @@ static int tune(char **operands) {
   else if (given.mpich != NULL)
     saved &= files_save(given.mpich, tuning_for_mpich(&tunings.mpich));
   saved &= given.openmpi == NULL || files_save(given.openmpi, tuning_for_openmpi(&tunings.openmpi));
-  return interrupt_status(saved ? 0 : 1);
+  return interrupt_conclude(saved ? 0 : 1);
 }
 
 COMMAND(tune, .summary = "Find the fastest collective algorithms for a machine", .operands = "[COLLECTIVE...]",

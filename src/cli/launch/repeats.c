@@ -171,6 +171,6 @@ void repeats_fork(Job *job) {
     show_output(series.held);
     if (status != 0 || runs_logged(job) < series.run) end_as(&series, status);
     fprintf(stderr, "smpi3: interrupted after run %d of %d\n", series.run, job->repeats);
-    _exit(128 + series.interruption);
+    end_as(&series, W_EXITCODE(0, series.interruption));
   }
 }

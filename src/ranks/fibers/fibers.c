@@ -158,7 +158,7 @@ static int conclude(const Outcome *outcome) {
   fflush(NULL);
   int status = run_end(fibers_job, outcome);
   fflush(NULL);
-  return status;
+  return interruption_conclude(status);
 }
 
 // The program's destructors have run once for each rank already, so the process must not run them again.

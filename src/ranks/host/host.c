@@ -155,7 +155,7 @@ static void finish(const Outcome *outcome) {
   }
   int status = run_end(run, outcome);
   children_kill_all();
-  exit(status);
+  exit(interruption_conclude(status));
 }
 
 // The turn passes several times faster between processes on one core. Locks on bytes of /dev/null, which leave nothing

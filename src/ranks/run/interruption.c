@@ -55,6 +55,17 @@ void interruption_catch(volatile sig_atomic_t *first, void (*notice)(void)) {
   if (hangup.sa_handler != SIG_IGN) catcher.set_action(SIGHUP, &action, NULL); // unless under nohup
 }
 
+int interruption_conclude(int status) {
+  if (catcher.first == NULL || *catcher.first == 0 || status != STATUS_OF_SIGNAL(*catcher.first)) return status;
+  fflush(NULL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, *catcher.first);
+  take_default_action(*catcher.first);
+  sigprocmask(SIG_UNBLOCK, &only, NULL); // a run may end inside a handler
+  return status;
+}
+
 void interruption_leave_to_supervisor(void) { catcher.is_supervised = true; }
 
 void interruption_release(void) {

@@ -52,6 +52,9 @@ const char *run_describe_early_exit(int status);
 // A second ends the process at once.
 void interruption_catch(volatile sig_atomic_t *first, void (*notice)(void));
 void interruption_release(void);
+// If `status` is that signal's, the process dies of it, since only then does a shell stop its script. Else it is
+// returned.
+int interruption_conclude(int status);
 // A worker gets each signal from its supervisor too, so only that one heeds a second.
 void interruption_leave_to_supervisor(void);
 

@@ -62,7 +62,7 @@ static _Noreturn void supervise(const Capture *captures) {
   g_autofree char *name = g_strdup_printf("worker %d", worker);
   int status = supervisor_judge(name, captures[worker], wait_status);
   while (await_worker(&wait_status) >= 0) continue;
-  _exit(status);
+  _exit(interruption_conclude(status));
 }
 
 int supervisor_fork(int count, Capture *capture) {
