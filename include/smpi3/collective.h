@@ -152,13 +152,13 @@ Smpi3Call smpi3_rail(const Smpi3Call *call, int nic);
 
 #define SMPI3_MAX_DIMENSIONS 24
 
-typedef struct Smpi3Machine {
+typedef struct Smpi3Hardware {
   int nics, gpus; /* in each node */
   int dimensions; /* 0 unless the network is a torus */
   int shape[SMPI3_MAX_DIMENSIONS];
-} Smpi3Machine;
+} Smpi3Hardware;
 
-const Smpi3Machine *smpi3_machine(const Smpi3Call *call);
+const Smpi3Hardware *smpi3_machine(const Smpi3Call *call);
 
 /* Within the rank's node. The GPU is -1 if its buffers are the host's. */
 int smpi3_nic(const Smpi3Call *call, int rank);

@@ -59,7 +59,7 @@ void port_send(Packet *packet);
 
 Place port_place(RankId rank);
 // As in models/machine/outline.h.
-struct Smpi3Machine port_machine(void);
+struct Smpi3Hardware port_machine(void);
 int port_distance(RankId one, RankId other);
 
 // ---- Up: the library defines these.

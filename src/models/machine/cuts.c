@@ -123,7 +123,7 @@ static bool halve(int *places, int count) {
 }
 
 // By node, where it lies in the longest dimension.
-static int *coordinates_of_nodes(const Machine *machine, const Smpi3Machine *outline) {
+static int *coordinates_of_nodes(const Machine *machine, const Smpi3Hardware *outline) {
   int *places = places_of_nodes(machine, SMPI3_NODE), length = 1, stride = 1;
   for (int dimension = 0, below = 1; dimension < outline->dimensions; below *= outline->shape[dimension++])
     if (outline->shape[dimension] > length) length = outline->shape[dimension], stride = below;
@@ -134,7 +134,7 @@ static int *coordinates_of_nodes(const Machine *machine, const Smpi3Machine *out
 
 // Across a torus's longest dimension, or else between groups, or else between leaves. The halves need not be equal.
 static Cut in_halves(const Machine *machine) {
-  Smpi3Machine outline = machine_outline(machine);
+  Smpi3Hardware outline = machine_outline(machine);
   g_autofree int *wide =
       outline.dimensions > 0 ? coordinates_of_nodes(machine, &outline) : places_of_nodes(machine, SMPI3_GROUP);
   g_autofree int *leaves = places_of_nodes(machine, SMPI3_SWITCH);

@@ -5,8 +5,8 @@
 
 G_STATIC_ASSERT(MOST_DIMENSIONS <= SMPI3_MAX_DIMENSIONS);
 
-Smpi3Machine machine_outline(const Machine *machine) {
-  Smpi3Machine outline = {.nics = machine->nodes->layout.nics, .gpus = machine->nodes->layout.gpus};
+Smpi3Hardware machine_outline(const Machine *machine) {
+  Smpi3Hardware outline = {.nics = machine->nodes->layout.nics, .gpus = machine->nodes->layout.gpus};
   Shape shape;
   if (!machine->topology->is_direct || !shape_parse(machine->topology->facts.shape, &shape, NULL)) return outline;
   outline.dimensions = shape.count;

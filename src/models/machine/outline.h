@@ -6,7 +6,7 @@
 
 #include <smpi3/collective.h>
 
-Smpi3Machine machine_outline(const Machine *machine);
+Smpi3Hardware machine_outline(const Machine *machine);
 
 // As `smpi3_distance`.
 int machine_distance(const Machine *machine, RankId one, RankId other);

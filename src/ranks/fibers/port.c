@@ -83,7 +83,7 @@ void port_record(RecordKind kind, int32_t key, const char *text) {
   NOTIFY(simulation(), recorded, agent()->rank->id, kind, key, text);
 }
 Place port_place(RankId rank) { return machine_place(simulation()->machine, rank); }
-Smpi3Machine port_machine(void) { return machine_outline(simulation()->machine); }
+Smpi3Hardware port_machine(void) { return machine_outline(simulation()->machine); }
 int port_distance(RankId one, RankId other) { return machine_distance(simulation()->machine, one, other); }
 
 void port_publish(uint64_t key, Payload *table, int readers) { directory_publish(directory(), key, table, readers); }

@@ -126,7 +126,7 @@ static Served send_places(RankId first) {
 }
 
 static Served send_machine(void) {
-  Smpi3Machine outline = machine_outline(host.simulation->machine);
+  Smpi3Hardware outline = machine_outline(host.simulation->machine);
   answer(0, 0);
   channel_write(&outline, sizeof outline);
   return SERVED_AND_ANSWERED;

@@ -171,8 +171,8 @@ Place port_place(RankId rank) {
   return places[rank % PLACES_PER_ANSWER];
 }
 
-Smpi3Machine port_machine(void) {
-  Smpi3Machine outline;
+Smpi3Hardware port_machine(void) {
+  Smpi3Hardware outline;
   ask((Order){.kind = ORDER_MACHINE});
   channel_read(&outline, sizeof outline);
   return outline;

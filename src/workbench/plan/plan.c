@@ -24,7 +24,7 @@ static int place(Builder *builder, int member, Smpi3Level level) {
   return scenario_place(host->plan->scenario, scenario_member(host->plan->scenario, host->rank, member), level);
 }
 
-static Smpi3Machine machine(Builder *builder) {
+static Smpi3Hardware machine(Builder *builder) {
   Plan *plan = ((PlanBuilder *)builder)->plan;
   plan->asked |= ASKED_PLACES | ASKED_NETWORK;
   return scenario_machine(plan->scenario);

@@ -40,14 +40,14 @@ static int side_of(int number, int dimensions) {
   return side;
 }
 
-Smpi3Machine scenario_machine(const Scenario *scenario) {
+Smpi3Hardware scenario_machine(const Scenario *scenario) {
   if (scenario->machine != NULL) return machine_outline(scenario->machine);
   int nodes = node_count(scenario), side = side_of(nodes, 2), edge = side_of(nodes, 3), rest = side_of(nodes / edge, 2);
   switch (scenario->network) {
-  case SQUARE_TORUS: return (Smpi3Machine){NICS, GPUS, 2, {nodes / side, side}};
-  case CUBIC_TORUS: return (Smpi3Machine){NICS, GPUS, 3, {edge, rest, nodes / edge / rest}};
-  case ROOMY_TORUS: return (Smpi3Machine){NICS, GPUS, 3, {4, 3, nodes / 12 + 2}};
-  default: return (Smpi3Machine){.nics = NICS, .gpus = GPUS};
+  case SQUARE_TORUS: return (Smpi3Hardware){NICS, GPUS, 2, {nodes / side, side}};
+  case CUBIC_TORUS: return (Smpi3Hardware){NICS, GPUS, 3, {edge, rest, nodes / edge / rest}};
+  case ROOMY_TORUS: return (Smpi3Hardware){NICS, GPUS, 3, {4, 3, nodes / 12 + 2}};
+  default: return (Smpi3Hardware){.nics = NICS, .gpus = GPUS};
   }
 }
 
@@ -55,7 +55,7 @@ int scenario_distance(const Scenario *scenario, int one, int other) {
   if (scenario->machine != NULL) return machine_distance(scenario->machine, one, other);
   int from = scenario_place(scenario, one, SMPI3_NODE), to = scenario_place(scenario, other, SMPI3_NODE), cables = 2;
   if (from == to) return 0;
-  Smpi3Machine machine = scenario_machine(scenario);
+  Smpi3Hardware machine = scenario_machine(scenario);
   if (machine.dimensions == 0) return 2 * MIN((int)g_bit_storage((gulong)(from ^ to)), LEVEL_COUNT);
   for (const int *size = machine.shape; size < machine.shape + machine.dimensions; from /= *size, to /= *size++) {
     int apart = ABS(from % *size - to % *size);
@@ -194,7 +194,7 @@ char *scenario_text(const Scenario *scenario, bool with_places) {
   if (scenario->collective & NEIGHBORHOODS) g_string_append_printf(text, ", on %s", patterns[scenario->neighbors]);
   if (with_places && scenario->machine == NULL)
     g_string_append_printf(text, ", %d to a node%s", scenario->ranks_per_node, scenario->cyclic ? " in turn" : "");
-  Smpi3Machine machine = scenario_machine(scenario);
+  Smpi3Hardware machine = scenario_machine(scenario);
   for (int dimension = 0; with_places && dimension < machine.dimensions; dimension++)
     g_string_append_printf(text, dimension == 0 ? ", on a torus of %d" : "x%d", machine.shape[dimension]);
   return g_string_free(text, false);

@@ -41,7 +41,7 @@ RankRange scenario_peers(const Scenario *scenario, int rank);
 // The rank that has this number in the schedule of `rank`.
 int scenario_member(const Scenario *scenario, int rank, int member);
 int scenario_place(const Scenario *scenario, int rank, Smpi3Level level);
-Smpi3Machine scenario_machine(const Scenario *scenario);
+Smpi3Hardware scenario_machine(const Scenario *scenario);
 int scenario_distance(const Scenario *scenario, int one, int other);
 
 enum { MOST_NEIGHBORS = 6 };

@@ -8,7 +8,7 @@
 static void look(const Smpi3Call *call) {
   smpi3_run(call, SMPI3_BARRIER, call->input, call->output, "dissemination");
   if (call->rank != call->size - 1) return;
-  const Smpi3Machine *machine = smpi3_machine(call);
+  const Smpi3Hardware *machine = smpi3_machine(call);
   const Smpi3Grid *grid = smpi3_grid(call);
   printf("nics %d %d\ngpus %d %d\ntorus", machine->nics, smpi3_nic(call, call->rank), machine->gpus,
          smpi3_gpu(call, call->rank));

@@ -67,7 +67,7 @@ static int place(Builder *builder, int member, Smpi3Level level) {
   return place_at_level(port_place(run_member(((RunBuilder *)builder)->run, member)), level);
 }
 
-static Smpi3Machine machine(G_GNUC_UNUSED Builder *builder) { return port_machine(); }
+static Smpi3Hardware machine(G_GNUC_UNUSED Builder *builder) { return port_machine(); }
 
 static int distance(Builder *builder, int member, int other) {
   const Run *run = ((RunBuilder *)builder)->run;

@@ -31,7 +31,7 @@ enum { LEVEL_COUNT = SMPI3_GROUP + 1 };
 // Each is NULL until asked for.
 typedef struct {
   Partition *by_level[LEVEL_COUNT];
-  Smpi3Machine *machine;
+  Smpi3Hardware *machine;
   Smpi3Grid *grid;
 } Partitions;
 
@@ -46,7 +46,7 @@ typedef struct {
   // Takes the steps so far, which end at a fence, and returns once they are no longer needed.
   void (*flush)(Builder *builder);
   int (*place)(Builder *builder, int member, Smpi3Level level);
-  Smpi3Machine (*machine)(Builder *builder);
+  Smpi3Hardware (*machine)(Builder *builder);
   int (*distance)(Builder *builder, int member, int other);
   // NULL, or what a call lacks for the switches to take it.
   const char *(*switches_lack)(const Smpi3Call *call);

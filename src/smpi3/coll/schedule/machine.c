@@ -1,11 +1,11 @@
 // Answers an algorithm's questions about the machine, and lays a call's ranks out on its torus.
 #include "smpi3/coll/schedule/builder.h"
 
-const Smpi3Machine *smpi3_machine(const Smpi3Call *call) {
+const Smpi3Hardware *smpi3_machine(const Smpi3Call *call) {
   Builder *builder = call->team.builder;
   Partitions *kept = builder->host->partitions(builder);
   if (kept->machine != NULL) return kept->machine;
-  Smpi3Machine machine = builder->host->machine(builder);
+  Smpi3Hardware machine = builder->host->machine(builder);
   return kept->machine = g_memdup2(&machine, sizeof machine);
 }
 
@@ -26,13 +26,13 @@ Smpi3Call smpi3_rail(const Smpi3Call *call, int nic) {
   return on_rail;
 }
 
-static int coordinate_of(const Smpi3Machine *machine, int node, int dimension) {
+static int coordinate_of(const Smpi3Hardware *machine, int node, int dimension) {
   for (int lower = 0; lower < dimension; lower++) node /= machine->shape[lower];
   return node % machine->shape[dimension];
 }
 
 int smpi3_coordinate(const Smpi3Call *call, int rank, int dimension) {
-  const Smpi3Machine *machine = smpi3_machine(call);
+  const Smpi3Hardware *machine = smpi3_machine(call);
   if (dimension >= 0 && dimension < machine->dimensions)
     return coordinate_of(machine, smpi3_place(call, rank, SMPI3_NODE), dimension);
   builder_fail(call->team.builder, "follows a question about dimension %d, but the network has %d", dimension,
