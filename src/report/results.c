@@ -12,22 +12,16 @@ static json_t *printed(void) {
   return warnings != NULL ? warnings : (warnings = json_object());
 }
 
-static void print_once(const char *kind, const char *text) {
+void results_warn_of(const char *text) {
   if (text == NULL || json_object_get(printed(), text) != NULL) return;
   json_object_set_new(printed(), text, json_true());
-  fprintf(stderr, "smpi3: %s%s\n", kind, text);
+  fprintf(stderr, "smpi3: warning: %s\n", text);
 }
 
 void results_warn(const json_t *run) {
   size_t index = 0;
   const json_t *each = NULL;
-  json_array_foreach(json_object_get(run, "warnings"), index, each) print_once("warning: ", json_string_value(each));
-  if (json_object_get(run, "extrapolation") == NULL) return;
-  json_array_foreach(json_object_get(run, "notes"), index, each) {
-    g_autofree char *text = g_strjoin(": ", text_at(each, "label"), text_at(each, "text"), NULL);
-    if (g_strv_contains((const char *const[]){"grid", "tried", "assumed", NULL}, text_at(each, "label")))
-      print_once("", text);
-  }
+  json_array_foreach(json_object_get(run, "warnings"), index, each) results_warn_of(json_string_value(each));
 }
 
 static json_t *printed_warnings(void) {

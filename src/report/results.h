@@ -8,11 +8,12 @@ typedef struct {
   const char *json, *csv, *page; // any may be NULL
 } ResultFiles;
 
-// Prints the warnings of a run and what its extrapolation rests on, but none twice.
+// These print a warning, or those of a run, but none twice.
+void results_warn_of(const char *text);
 void results_warn(const json_t *run);
 
 // Writes each file that it can, says why it could not write the others, and returns whether all went well.
-// A document that has no "warnings" of its own gets those that `results_warn` has printed.
+// A document that has no "warnings" of its own gets those that have been printed so.
 bool results_save(json_t *document, ResultFiles files);
 
 // Whether the document is a run, a comparison, a sweep, a mix or a benchmark, with the members that its page needs.

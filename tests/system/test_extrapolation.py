@@ -211,8 +211,8 @@ class SeveralTraces(Case):
             self.assertAlmostEqual(point["simulated_seconds"] / known.seconds, 1, delta=1e-3)
         self.assertEqual(len(sweep.json["points"]), 2)
         compared = self.extrapolate(36, "--grid", "0x3", "--vary", "node.speed=1,2", *traces, command="compare")
-        self.assertIn("grid: 12x3, periodic", compared.stderr)
-        self.assertEqual(compared.stderr.count("no more iterations"), 1)
+        self.assertIn("grid: 12x3, periodic", compared.stdout)
+        self.assertEqual(compared.stdout.count("no more iterations"), 1)
 
 
 class Refusals(Case):

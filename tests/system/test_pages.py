@@ -38,6 +38,10 @@ def make_pages(here):
     lines = "Init\nBarrier WORLD took=3000\nFinalize\n"
     (here / "real.trace").write_text(f"smpi3-trace 3\nranks 2\nreal\ntime 4000\nrank 0\n{lines}rank 1\n{lines}end\n")
     make("real", "replay", "real.trace")
+    smpi3("run", "-n", 27, "--record", "grid.trace", harness.build("examples/halo.c"), cwd=here)
+    grown = ["--extrapolate", "--steps", 1000, "--platform", "site.ini", "--ppn", 32, "--compute", "measured"]
+    for name, verb, ranks in ("grown", "replay", 64), ("cases", "compare", "64,125"), ("points", "sweep", "64,125"):
+        make(name, verb, "-n", ranks, *grown, "grid.trace")
     make("large", "run", "-n", 16384, scenes, "race", 1)
     make("small", "run", "-n", 2, *idle, scenes, "message", 8, MARKUP)
     make("relay", "run", "-n", 4, "--ppn", 1, scenes, "relay", 2)
@@ -52,7 +56,10 @@ def make_pages(here):
     smpi3("report", "--deadline", "300us", "sweep.json", cwd=here)
     smpi3("report", "small.json", "large.json", "-o", "both.html", cwd=here)
     make("bench", "bench", "-n", "8,32", "--sizes", "8..512KiBx2", "allreduce", "auto", "ring", "recursive-doubling")
-    make("sparse", "bench", "-n", 8, *calibrated, "--iterations", 2, "--sizes", "8,16,32KiB", "allreduce", "ring")
+    make("sparse", "bench", "-n", 8, *calibrated, *idle, "--iterations", 2, "--sizes", "8,16,32KiB", "allreduce",
+         "ring")
+    broken = harness.build("broken_collectives.c", "-shared", "-fPIC")
+    make("failing", "bench", "-n", 2, "--sizes", "1MiB", "--plugin", broken, "allgather", "ring", "cycle", status=1)
     (here / "mix.ini").write_text(f"[{MARKUP}]\npattern = incast\nranks = 4\nppn = 1\nrounds = 1\nstart = 100us\n"
                                   "size = 1MiB\n[mix]\nnetwork.shape = 4x1\n"
                                   "calibration.low = 0.8\ncalibration.high = 1.5\n")
@@ -182,7 +189,7 @@ class Pages(harness.Case):
             self.assertNotIn("With --why", self.seen[name]["text"])
 
     def test_the_terminals_warnings_and_notes_are_there(self):
-        for name in "small", "comparison", "sweep", "mix":
+        for name in "small", "comparison", "sweep", "mix", "sparse":
             warnings = re.findall("smpi3: warning: (.*)", self.printed[name])
             self.assertIn("no effect", warnings[0])
             for warning in warnings:
@@ -199,6 +206,15 @@ class Pages(harness.Case):
         for name in "small", "comparison", "sweep", "mix", "bench":
             self.open_changed(name, lambda results: results.update(notes=[{"label": "new", "text": "a new limit"}]))
             self.assertRegex(self.browser.evaluate("look().text"), r"\nnew\s+a new limit\n")
+
+    def test_a_study_has_the_limits_of_its_runs(self):
+        limits = re.findall(r"^  (?:left out|grid|tried|assumed) +(.*)", self.printed["grown"], re.MULTILINE)
+        self.assertRegex(str(limits), "compete for memory.*4x4x4.*another size.*no more iterations")
+        for name in "cases", "points":
+            opening = self.seen[name]["text"].split("A closer look")[0]
+            self.assertNotIn("Warnings", opening)
+            for limit in *limits, "5x5x5", "times are for 1,000 steps":
+                self.assertEqual((self.printed[name].count(limit), opening.count(limit)), (1, 1), (name, limit))
 
     def test_every_page_says_what_was_run(self):
         for name, ranks in ("small", "2"), ("comparison", "4; 2"), ("sweep", "2; 4"), ("mix", "4"), ("bench", "8; 32"):
@@ -315,6 +331,11 @@ class Pages(harness.Case):
             for end, seconds in zip(drawn, expected):
                 self.assertAlmostEqual(end, seconds / max(expected), delta=0.01, msg=name)
 
+    def test_the_answer_says_what_its_range_covers(self):
+        answer = {name: self.seen[name]["text"].split("What was run")[0] for name in ("grown", "ranged")}
+        self.assertRegex(answer["grown"], r"Its range is .*, for the calibration's error\.\s+It is extrapolated")
+        self.assertNotIn("extrapolated", answer["ranged"])
+
     def test_more_steps_than_were_simulated(self):
         """Each step is a millisecond of compute and a barrier."""
         look = self.seen["more"]
@@ -356,6 +377,32 @@ class Pages(harness.Case):
         self.assertRegex(self.seen["sweep"]["headline"], "deadline of 300 us is .*price.node=1.* with 4 ranks")
         self.assertIn("is the fastest", self.seen["both"]["headline"])
         self.assertIn(f"{LONG}two failed", self.seen["comparison"]["text"])
+
+    def test_a_case_has_one_range(self):
+        self.open_changed("ranges", lambda results: results["cases"][0].update(range_seconds=[1e-6, 1e-3]))
+        self.assertRegex(self.browser.evaluate("look().text"), r"\nrange\s+1 us to 1 ms, for the calibration's error\n")
+
+    def test_a_mix_has_no_phases(self):
+        """They would be those of its first job, with an end as long as the others last."""
+        program = f"{harness.build('scenes.c')} race 20"
+        (self.directory / "two.ini").write_text(f"[a]\nprogram = {program}\nranks = 2\n[b]\nprogram = {program}\n"
+                                                "ranks = 2\nstart = 1s\n")
+        smpi3("mix", "--report", "two.html", "two.ini", cwd=self.directory)
+        self.browser.open((self.directory / "two.html").as_uri())
+        self.assertNotIn("steps of", self.browser.evaluate("look().text"))
+
+    def test_only_a_chart_of_points_is_said_to_mark_the_choice(self):
+        def unprice(results):
+            for point in results["points"]:
+                point.update(price=0, chosen=True)
+
+        self.open_changed("sweep", unprice)
+        looks = self.browser.evaluate("lookThroughMenus()")
+        self.assertEqual({(bool(look["charts"]), "filled point" in look["text"]) for look in looks},
+                         {(True, True), (False, False)})
+
+    def test_a_benchmarks_failures_are_in_its_answer(self):
+        self.assertIn("1 of 2 simulations failed", self.seen["failing"]["text"].split("What was run")[0])
 
     def test_a_sweeps_charts_have_the_deadline_and_the_ranges(self):
         def widen(results):

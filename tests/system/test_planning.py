@@ -110,6 +110,13 @@ class Sweep(Study):
         self.assertIn("is cheap with 8 ranks: it costs 5,888 and takes 1 s", answer("1.5s"))
         self.assertEqual(answer("900ms"), "No machine meets the deadline of 900 ms.")
 
+    def test_each_set_of_arguments_has_its_own_answer(self):
+        sweep = self.study("sweep", "--deadline", "9500ms", "--compute", "none", "-n", 1, "--vary",
+                           "work=10,1,2,3,4,5,6,7,8,9", "PROGRAM", "share", "{work}").json
+        self.assertEqual(sweep["answer"][0], "No machine meets the deadline of 9.5 s with work=10.")
+        self.assertEqual(sweep["answer"][8], "The table has 2 more sets of arguments.")
+        self.assertEqual(sum("chosen" in point for point in sweep["points"]), 9)
+
     def test_a_machine_is_as_slow_as_its_worst_seed(self):
         (self.directory / "times").write_text("1\n5\n2\n3\n")
         result = self.study("sweep", "-j", 1, "--deadline", "4s", "-n", 1, "--case", "lucky: price.node=1", "--case",

@@ -5,6 +5,7 @@ scaled by that end's factor.
 """
 import csv
 import json
+import re
 from pathlib import Path
 
 import harness
@@ -196,6 +197,37 @@ class Winners(Calibrated):
             for key, factors in ("range_seconds", (LOW, HIGH)), ("noise_range_seconds", (1, 1)):
                 for end, factor in zip(case[key], factors):
                     self.assertAlmostEqual(end / case["simulated_seconds"], factor, delta=0.002)
+
+    def reported(self, *names: str) -> dict:
+        smpi3("report", "-o", "both.html", *names, cwd=self.directory)
+        return json.loads(re.search('application/json">(.*?)</script>', (self.directory / "both.html").read_text())[1])
+
+    def test_runs_that_share_a_page_keep_their_ranges(self) -> None:
+        run = self.phases(2, "relay", 0, 8, compute="measured").json
+        ranges = [[0.25 * run["simulated_seconds"], factor * run["simulated_seconds"]] for factor in (3, 4)]
+        for name, ends in zip("ab", ranges):
+            self.write(name, json.dumps({**run, "range_seconds": ends}))
+        self.assertEqual([case["range_seconds"] for case in self.reported("a", "b")["cases"]], ranges)
+
+    def test_replays_of_one_trace_share_its_noise(self) -> None:
+        for trace in "one", "other":
+            self.phases(2, "relay", 0, 8, compute="measured", options=["--record", self.directory / trace])
+        for name, trace, latency in ("a", "one", "1ms"), ("b", "one", "0.1ms"), ("c", "other", "0.1ms"):
+            smpi3("replay", "--json", name, "--set", f"network.latency={latency}", trace, cwd=self.directory)
+        self.assertEqual([self.reported("a", name)["cases"][1]["verdict"] for name in "bc"],
+                         ["faster", "noise unknown"])
+
+    def test_an_unknown_error_makes_no_safe_choice(self) -> None:
+        result = self.study("sweep", "-n", 2, "--ppn", 1, "--compute", "none", "--deadline", "100ms", "--platform",
+                            self.write("cheap.ini", SITE + "[price]\nnode = 1\n"), "--platform", "default", "PROGRAM",
+                            "relay", 0, 8)
+        harness.expect_lines("""But its range reaches 16... ms, so it may miss the deadline. So may every other.
+            For 1 of 2 times the platform (default) is not calibrated...""", result.stdout)
+
+    def test_the_largest_excess_is_quoted(self) -> None:
+        result = self.study("sweep", "-n", "8,6", "--ppn", 1, "--compute", "none", "--platform", "site.ini", "PROGRAM",
+                            "share", 0, 8)
+        self.assertIn("outside it: 8 nodes (measured: 4)", result.stdout)
 
     def test_a_deadline_within_the_range_is_doubted(self) -> None:
         result = self.study("sweep", "-n", 2, "--ppn", 1, "--compute", "none", "--platform", "site.ini",

@@ -24,21 +24,30 @@ static json_t *load(const char *path) {
   return document;
 }
 
+static bool replay_one_recording(const json_t *run, const json_t *other) {
+  static const char *const keys[] = {"command", "recorded_command", "compute"};
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+    if (!json_equal(json_object_get(run, keys[i]), json_object_get(other, keys[i]))) return false;
+  return number_at(run, "recorded_seconds") == number_at(other, "recorded_seconds");
+}
+
 static json_t *compare_runs(char **paths) {
   int count = (int)g_strv_length(paths);
   if (count > MOST_CASES) command_fail("a page compares at most %d runs", MOST_CASES);
   json_auto_t *cases = json_array();
-  json_t *command = NULL;
-  Timing timing = TIMING_UNMEASURED;
+  const json_t *first = NULL;
+  bool is_measured = false, is_one_recording = true;
   for (int i = 0; i < count; i++) {
     json_t *run = load(paths[i]);
     if (strcmp(text_at(run, "format"), "smpi3-run") != 0)
       command_fail("%s: only the results of single runs can share a page", paths[i]);
-    if (strcmp(text_at(run, "compute"), "none") != 0) timing = TIMING_MEASURED;
-    if (i == 0) command = json_incref(json_object_get(run, "command"));
+    if (i == 0) first = run;
+    is_measured |= strcmp(text_at(run, "compute"), "none") != 0;
+    is_one_recording &= replay_one_recording(run, first);
     json_array_append_new(cases, json_pack("{so s[o]}", "label", document_text(paths[i]), "runs", run));
   }
-  return comparison_new(command, cases, timing);
+  Timing timing = !is_measured ? TIMING_UNMEASURED : is_one_recording ? TIMING_RECORDED : TIMING_MEASURED;
+  return comparison_new(json_incref(json_object_get(first, "command")), cases, timing);
 }
 
 static char *page_beside(const char *path) {

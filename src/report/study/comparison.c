@@ -51,7 +51,10 @@ static json_t *reduce(const json_t *given, Timing timing) {
   qsort(sorted, count, sizeof(json_t *), by_time);
   json_t *run = run_is_combined(last) ? last : sorted[(count - 1) / 2];
   double least = seconds_of(sorted[0]), most = seconds_of(sorted[count - 1]);
-  json_t *noise = run_is_combined(last) ? combined_range(last, sorted, count) : json_pack("[ff]", least, most);
+  // A single run keeps the range that it found for itself.
+  json_t *noise = count == 1              ? NULL
+                  : run_is_combined(last) ? combined_range(last, sorted, count)
+                                          : json_pack("[ff]", least, most);
   json_t *one =
       json_pack("{ss sn sf}", "label", text_at(given, "label"), "verdict", "simulated_seconds", seconds_of(run));
   json_object_update_new(one, ranges_from_run(run, timing, noise));
@@ -185,7 +188,7 @@ static size_t count_not_run(const json_t *given) {
 }
 
 json_t *comparison_new(json_t *command, const json_t *given, Timing timing) {
-  json_t *cases = json_array();
+  json_t *cases = json_array(), *notes = json_array();
   int failed = 0;
   int first = -1; // the baseline is the first case that did not fail
   for (size_t i = 0; i < json_array_size(given); i++) {
@@ -193,6 +196,7 @@ json_t *comparison_new(json_t *command, const json_t *given, Timing timing) {
     json_array_append_new(cases, one);
     failed += has_verdict(one, "failed");
     if (!has_time(one)) continue;
+    limits_gather(notes, json_object_get(one, "run"));
     if (first < 0) first = (int)i;
     json_object_set_new(one, "verdict", json_string(verdict(one, json_array_get(cases, (size_t)first), timing)));
   }
@@ -200,10 +204,11 @@ json_t *comparison_new(json_t *command, const json_t *given, Timing timing) {
   json_t *answer = json_pack("[o]", headline(cases, timing, not_run > 0));
   size_t repeats = json_array_size(json_object_get(json_array_get(given, 0), "runs"));
   json_t *comparison = document_new("smpi3-comparison");
-  json_object_update_new(comparison, json_pack("{so? so so si si so so so}", "command", command, "answer", answer,
-                                               "method", method(cases, timing, repeats, not_run > 0), "failed", failed,
-                                               "baseline", MAX(first, 0), "by_call", breakdown_by_call(cases),
-                                               "by_cause", breakdown_by_cause(cases), "cases", cases));
+  json_object_update_new(comparison,
+                         json_pack("{so? so so so si si so so so}", "command", command, "answer", answer, "method",
+                                   method(cases, timing, repeats, not_run > 0), "notes", notes, "failed", failed,
+                                   "baseline", MAX(first, 0), "by_call", breakdown_by_call(cases), "by_cause",
+                                   breakdown_by_cause(cases), "cases", cases));
   for (size_t i = 0; i < json_array_size(cases); i++)
     if ((int)i != first) json_array_append_new(answer, sentence_for(comparison, i));
   add_differences(answer, cases);

@@ -68,5 +68,6 @@ char *comparison_text(const json_t *comparison) {
   append_parts(text, "mean rank", json_object_get(comparison, "by_call"), json_array_size(cases), baseline);
   append_parts(text, "critical path", json_object_get(comparison, "by_cause"), json_array_size(cases), baseline);
   g_string_append_printf(text, "\n%s\n", text_at(comparison, "method"));
+  limits_append(text, comparison);
   return g_string_free(text, FALSE);
 }

@@ -119,10 +119,26 @@ bool is_surely_faster(const json_t *prediction, const json_t *other) {
          own * number_at(json_object_get(prediction, "calibration"), "error");
 }
 
+// A case has its platform in its run.
+static char *uncalibrated_platforms(const json_t *predictions) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  size_t index = 0;
+  const json_t *each = NULL;
+  json_array_foreach(predictions, index, each) {
+    const char *name = text_at(json_object_get(each, "run") != NULL ? json_object_get(each, "run") : each, "platform");
+    if (json_is_null(json_object_get(each, "calibration")) &&
+        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+      g_ptr_array_add(names, (char *)name);
+  }
+  g_ptr_array_add(names, NULL);
+  return g_strjoinv(", ", (char **)names->pdata);
+}
+
 // Of the predictions that lie outside, the one that asks the most is quoted.
 json_t *calibration_sentence(const json_t *predictions) {
   size_t index = 0, timed = 0, uncalibrated = 0, doubted = 0;
   g_autofree char *longest = NULL;
+  double its_ranks = 0;
   const json_t *each = NULL;
   json_array_foreach(predictions, index, each) {
     const json_t *calibration = json_object_get(each, "calibration");
@@ -131,6 +147,8 @@ json_t *calibration_sentence(const json_t *predictions) {
     g_autofree char *caveat = json_is_object(calibration) ? calibration_caveat(calibration) : NULL;
     doubted += caveat != NULL;
     if (caveat == NULL || (longest != NULL && strlen(caveat) < strlen(longest))) continue;
+    if (longest != NULL && strlen(caveat) == strlen(longest) && number_at(each, "ranks") < its_ranks) continue;
+    its_ranks = number_at(each, "ranks");
     g_free(longest);
     longest = g_steal_pointer(&caveat);
   }
@@ -138,9 +156,10 @@ json_t *calibration_sentence(const json_t *predictions) {
   if (uncalibrated == timed)
     return json_string("No platform here is calibrated, so the error of these times is unknown.");
   g_autoptr(GString) text = g_string_new(NULL);
+  g_autofree char *names = uncalibrated_platforms(predictions);
   if (uncalibrated > 0)
-    g_string_printf(text, "For %zu of %zu times the platform is not calibrated, so their error is unknown.",
-                    uncalibrated, timed);
+    g_string_printf(text, "For %zu of %zu times the platform (%s) is not calibrated, so their error is unknown.",
+                    uncalibrated, timed, names);
   if (doubted == timed)
     g_string_printf(text, "The calibration does not vouch for these times (%s).", longest);
   else if (doubted > 0)

@@ -18,6 +18,12 @@ json_t *run_difference(const json_t *run);
 // "small, nic.rdma=false with 64 ranks", from the values that set a run apart from the others.
 char *values_label(json_t *values);
 
+// ---- Limits: the `notes` of a comparison or a sweep.
+
+// Adds those of the run's notes that say why its time may be wrong, but none twice.
+void limits_gather(json_t *notes, const json_t *run);
+void limits_append(GString *text, const json_t *study);
+
 // ---- Ranges. A prediction is a case of a comparison or a point of a sweep.
 
 enum { RANGE_LOW, RANGE_HIGH };

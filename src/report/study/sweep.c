@@ -14,8 +14,8 @@ static const struct {
 
 json_t *sweep_new(json_t *command, json_t *axes, Timing timing, int repeats) {
   json_t *sweep = document_new("smpi3-sweep");
-  json_object_update_new(sweep, json_pack("{so s[] si si sb si sO s[]}", "command", command, "answer", "failed", 0,
-                                          "not_run", 0, "measured", timing == TIMING_MEASURED, "repeats",
+  json_object_update_new(sweep, json_pack("{so s[] s[] si si sb si sO s[]}", "command", command, "answer", "notes",
+                                          "failed", 0, "not_run", 0, "measured", timing == TIMING_MEASURED, "repeats",
                                           MAX(repeats, 1), "axes", axes, "points"));
   return sweep;
 }
@@ -39,6 +39,7 @@ void sweep_add(json_t *sweep, json_t *values, const json_t *run, const char *log
     json_t *number = json_object_get(section, columns[i].name);
     if (number != NULL) json_object_set(row, columns[i].name, number);
   }
+  limits_gather(json_object_get(sweep, "notes"), run);
   Timing timing = json_is_true(json_object_get(sweep, "measured")) ? TIMING_MEASURED : TIMING_UNMEASURED;
   json_object_update_new(row, ranges_from_run(run, timing, NULL));
   if (run_difference(run) != NULL) json_object_set(row, "difference", run_difference(run));
@@ -91,6 +92,7 @@ char *sweep_text(const json_t *sweep) {
   table_append_text(table, (guint)json_array_size(json_object_get(sweep, "axes")), 5, text);
   if (count > MOST_PRINTED_ROWS)
     g_string_append_printf(text, "and %zu more, which --csv and --json give\n", count - MOST_PRINTED_ROWS);
+  limits_append(text, sweep);
   return g_string_free(text, FALSE);
 }
 

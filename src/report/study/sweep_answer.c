@@ -77,11 +77,17 @@ static bool is_cheaper(const Candidate *a, const Candidate *b) {
   return a->price == 0 && a->nodes != b->nodes ? a->nodes < b->nodes : a->seconds < b->seconds;
 }
 
+static bool has_error(const Candidate *candidate) {
+  return number_at(json_object_get(candidate->slowest, "calibration"), "high") > 0;
+}
+
+// A range that is narrow only because the machine's error is unknown makes no safer choice.
 static void add_doubt(json_t *answer, const GPtrArray *rivals, const Candidate *choice, double deadline) {
   if (choice->high <= deadline) return;
   const Candidate *safe = NULL;
   for (guint i = 0; i < rivals->len; i++) {
     const Candidate *rival = rivals->pdata[i];
+    if (has_error(choice) && !has_error(rival)) continue;
     if (rival->high <= deadline && (safe == NULL || is_cheaper(rival, safe))) safe = rival;
   }
   g_autofree char *other = safe == NULL
@@ -102,7 +108,9 @@ static void add_choice(json_t *answer, const GPtrArray *rivals, double deadline)
   }
   Figure limit = figure_seconds(deadline);
   if (choice == NULL) {
-    json_array_append_new(answer, json_sprintf("No machine meets the deadline of %s.", limit.text));
+    const char *work = ((const Candidate *)rivals->pdata[0])->work;
+    json_array_append_new(answer, json_sprintf("No machine meets the deadline of %s%s%s.", limit.text,
+                                               *work != '\0' ? " with " : "", work));
     return;
   }
   for (guint i = 0; i < choice->points->len; i++) json_object_set_new(choice->points->pdata[i], "chosen", json_true());
@@ -167,6 +175,22 @@ static void add_verdicts(json_t *answer, const GPtrArray *rivals, double deadlin
   if (!brief) add_scaling(answer, rivals, fastest);
 }
 
+// Each contest is judged, and told whole or not at all.
+static json_t *answer_for(const GPtrArray *contests, double deadline) {
+  enum { ENOUGH_SENTENCES = 8 };
+  json_t *answer = json_array();
+  json_auto_t *untold = json_array();
+  int more = 0;
+  for (guint i = 0; i < contests->len; i++) {
+    bool is_told = json_array_size(answer) < ENOUGH_SENTENCES;
+    add_verdicts(is_told ? answer : untold, contests->pdata[i], deadline, contests->len > 1);
+    more += !is_told;
+  }
+  if (more > 0)
+    json_array_append_new(answer, json_sprintf("The table has %d more set%s of arguments.", more, plural(more)));
+  return answer;
+}
+
 static json_t *how_measured(const json_t *sweep) {
   double repeats = number_at(sweep, "repeats");
   if (repeats <= 1)
@@ -200,7 +224,6 @@ static void add_caveats(json_t *answer, json_t *sweep) {
 }
 
 void sweep_conclude(json_t *sweep, double deadline) {
-  enum { MOST_SENTENCES = 8 };
   g_autoptr(GPtrArray) candidates = candidates_of(sweep);
   g_autoptr(GPtrArray) contests = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
   g_autoptr(GHashTable) by_work = g_hash_table_new(g_str_hash, g_str_equal);
@@ -213,9 +236,7 @@ void sweep_conclude(json_t *sweep, double deadline) {
     }
     g_ptr_array_add(g_hash_table_lookup(by_work, candidate->work), candidate);
   }
-  json_t *answer = json_array();
-  for (guint i = 0; i < contests->len; i++) add_verdicts(answer, contests->pdata[i], deadline, contests->len > 1);
-  while (json_array_size(answer) > MOST_SENTENCES) json_array_remove(answer, json_array_size(answer) - 1);
+  json_t *answer = answer_for(contests, deadline);
   add_caveats(answer, sweep);
   json_object_set_new(sweep, "answer", answer);
   if (deadline > 0) json_object_set_new(sweep, "deadline_seconds", json_real(deadline));

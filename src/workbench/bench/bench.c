@@ -2,6 +2,7 @@
 #include "workbench/bench/bench.h"
 
 #include "base/process_pool.h"
+#include "report/results.h"
 
 #include <stdio.h>
 
@@ -40,11 +41,15 @@ static void simulate(void *bench, G_GNUC_UNUSED void *task, void *result) {
 
 // The trials would all give the same warnings, so each line is passed on only once.
 static void pass_on(const char *errors) {
+  static const char warning[] = "smpi3: warning: ";
   static GHashTable *seen;
   if (seen == NULL) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_auto(GStrv) lines = g_strsplit(errors, "\n", 0);
   for (char **line = lines; *line != NULL; line++)
-    if (**line != '\0' && g_hash_table_add(seen, g_strdup(*line))) fprintf(stderr, "%s\n", *line);
+    if (g_str_has_prefix(*line, warning))
+      results_warn_of(*line + strlen(warning));
+    else if (**line != '\0' && g_hash_table_add(seen, g_strdup(*line)))
+      fprintf(stderr, "%s\n", *line);
 }
 
 typedef struct {

@@ -146,10 +146,11 @@ json_t *trials_as_document(const Bench *bench, const GArray *trials) {
   EACH_TRIAL(trial, trials)
   json_array_append_new(results, trial_as_json(bench, trial));
   json_object_update_new(document,
-                         json_pack("{ss so so si si si so}", "collective", name, "platform",
+                         json_pack("{ss so so si si si si so}", "collective", name, "platform",
                                    document_text(platform_name(bench->platform)), "settings",
                                    document_texts(bench->job.overrides), "ranks_per_node", bench->job.ranks_per_node,
-                                   "root", bench->root, "iterations", bench->iterations, "results", results));
+                                   "root", bench->root, "iterations", bench->iterations, "failed",
+                                   trials_in_state(trials, TRIAL_FAILED), "results", results));
   json_t *note = calibration_note(bench, results);
   if (note != NULL)
     json_object_set_new(document, "notes", json_pack("[{ss so}]", "label", "calibration", "text", note));

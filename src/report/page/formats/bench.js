@@ -37,6 +37,7 @@ function benchAnswer(bench, results) {
     `For ${bench.collective} on ${counted(ranks, "rank")}, the fastest is ` +
     `${runsOfSizes(resultsAt(results, BY_RANKS, ranks), winnerOf).join(", ")}.`;
   const answer = valuesAlong(results, BY_RANKS).reverse().map(sentence);
+  if (bench.failed) answer.push(`${count(bench.failed)} of ${counted(bench.results.length, "simulation")} failed.`);
   if (bench.partial) answer.unshift("These results are partial: the benchmark was interrupted.");
   return answer.length ? answer : ["There are no results."];
 }

@@ -49,11 +49,18 @@ function differenceSection(cases) {
   return section("What differs", null, table(["", ...cases.map(one => one.label)], rows, Infinity));
 }
 
+// A case's range is that of all its runs, and not the one that the run shown found for itself.
+function caseNotes(one) {
+  const range = rangeText(rangeOfCase(one));
+  const restated = note => (note.label !== "range" ? note : range && {...note, text: range + rangeCauses(one.run)});
+  return noteSection({...one.run, notes: one.run.notes?.map(restated).filter(Boolean)});
+}
+
 function comparisonPage(comparison) {
   const {cases, command} = comparison;
   const good = cases.filter(one => one.run);
   const details = i =>
-    element("div", element("h2.case", good[i].label), noteSection(good[i].run), runPictures(good[i].run));
+    element("div", element("h2.case", good[i].label), caseNotes(good[i]), runPictures(good[i].run));
   return {
     subject: `a comparison for ${commandText(command) ?? "a program"}`,
     answer: comparison.answer,

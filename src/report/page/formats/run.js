@@ -1,6 +1,8 @@
 // The page of one run, and the sections that other pages show for their runs.
 
-// The notes say what the range is for.
+// What the range is for, such as ", for the host's noise".
+const rangeCauses = run => run.notes?.find(note => note.label === "range")?.text.match(/, for [^;]*/)?.[0] ?? "";
+
 function runAnswer(run) {
   const {time, calls, simulated_seconds: predicted} = run;
   const part = amount => share(amount, playedOf(run));
@@ -10,7 +12,8 @@ function runAnswer(run) {
   const steps = isWhole(run) ? "" : `${counted(run.phases.steps, "step")} of `;
   return [
     `The predicted time is ${seconds(predicted)}, for ${steps}${job}.`,
-    high - low > 0.005 * predicted && `Its range is ${rangeText(run.range_seconds)}.`,
+    high - low > 0.005 * predicted && `Its range is ${rangeText(run.range_seconds)}${rangeCauses(run)}.`,
+    run.extrapolation && "It is extrapolated from a recording, and no range covers the error of that.",
     `The mean rank computes for ${part(time.compute_seconds)} of ${isWhole(run) ? "the time" : "what was simulated"} ` +
       `and is in MPI for ${part(time.mpi_seconds)}` +
       (calls.length ? `, most of all in ${calls[0].name} (${part(calls[0].seconds)}).` : "."),

@@ -61,14 +61,15 @@ function chartsAlong(axis, sweep, points) {
   const limit = sweep.deadline_seconds ? {name : "deadline", seconds : sweep.deadline_seconds} : null;
   const how = {limit, colours : palette()};
   const isOrdered = prefixFor(axis) && axis.values.every(value => /^[\d.+-]/.test(value));
+  const prices = priceSection(groups, axes, how);
   const notes = present(
       all.length > groups.length &&
           `These are ${groups.length} of ${count(all.length)} combinations of the other values.`,
       axes.length < sweep.axes.length && "Each time is that of the slowest seed.",
-      all.some(hasChoice) && "A large, filled point is the choice.",
+      all.some(hasChoice) && (isOrdered || prices) && "A large, filled point is the choice.",
   );
   const chart = isOrdered ? curvesAlong(axis, groups, axes, how) : barsAlong(groups, axes, how);
-  const charts = pair(section(`Time against ${axis.name}`, null, chart), priceSection(groups, axes, how));
+  const charts = pair(section(`Time against ${axis.name}`, null, chart), prices);
   return element("div", charts, faint(notes.join(" ")));
 }
 
