@@ -25,7 +25,7 @@ typedef struct {
   char **command;       // the program and its arguments
   JobProgram *programs; // if there are several, and `command` only tells of them; their ranks are processes
   int program_count;
-  const struct Seat *seats; // by rank, where several jobs share the machine; it stays in this process
+  const struct Seat *seats; // by rank, in a mix or as a real machine had them; it stays in this process
 } Job;
 
 // Puts the job in the environment, for a program that is about to be executed.

@@ -58,6 +58,7 @@ static void finish(G_GNUC_UNUSED JobRun *run) { stand_in_files_remove(); }
 void mix_run(Job whole, const MixedJob *jobs, int count, MixedResult *results) {
   whole.size_only = true;
   whole.recorded_command = g_new0(char *, 1);
+  whole.is_mix = true;
   mix.whole = whole;
   mix.rules.drops_bursts = whole.compute == COMPUTE_NONE;
   mix.jobs = jobs;

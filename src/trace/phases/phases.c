@@ -164,7 +164,7 @@ static void add_section(void *data, Report *report, json_t *document, const Outc
 
 Phases *phases_begin(Simulation *simulation, const Job *job, Report *report) {
   if (job->quiet && job->json_path == NULL && job->report_path == NULL && job->steps == 0) return NULL;
-  if (job->seats != NULL) return NULL; // jobs that share a machine have no steps in common
+  if (job->is_mix) return NULL; // jobs that share a machine have no steps in common
   Arena *arena = simulation->arena;
   Phases *phases = ARENA_NEW(arena, Phases, 1);
   bool is_replay = job->recorded_command != NULL;
