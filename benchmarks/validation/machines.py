@@ -15,6 +15,7 @@ class Machine:
     specification: str = ""  # if it is another machine's
     scale: str = "nodes"
     growth: tuple[int, int] = (4, 16)  # of that scale, in the runs that are predicted
+    gpus: int = 0  # in a node, if the runs use them
 
 
 FUGAKU_SHAPES = {"8": "2x2x2", "64": "4x4x4", "512": "8x8x8"}
@@ -78,6 +79,7 @@ def describe_polaris(row: Row) -> bool:
 
 BLINK_PAIRS = {"same_switch": "switch", "diff_switch": "group", "diff_group": "network"}
 BLINK_COLLECTIVES = {"ardc_b": "allreduce", "a2a_b": "alltoall"}
+BLINK_NCCL = {"ar-nccl": "nccl_allreduce", "a2a-nccl": "nccl_alltoall"}
 
 
 def describe_blink(row: Row, pairs: str) -> bool:
@@ -98,6 +100,23 @@ def describe_leonardo(row: Row) -> bool:
     if "variant" not in row:
         return row["metric"] == "t_median"
     return describe_blink(row, "1") and row["variant"].endswith("SL1" if row["metric"] == "t" else "SL1_hcoll0")
+
+
+def describe_polaris_nccl(row: Row) -> bool:
+    """Every second size, in one of the site's set-ups."""
+    row["benchmark"], _, setup = row["benchmark"].partition("/")
+    return setup == "nccl_2_18-setup5" and int(row["bytes"]) in (4 ** power for power in range(14))
+
+
+def describe_blink_nccl(row: Row, gpus: str) -> bool:
+    """Collectives on full nodes, and a ping-pong between a node's first two GPUs."""
+    name, variant, size = row["benchmark"], row["variant"], int(row["bytes"])
+    if name == "pp-cudaaware":
+        row.update(benchmark="pingpong/device", nodes="1", ranks_per_node="2", value=row["t_median_us"], unit="us")
+        return variant in ("", "0-1") and size <= 1 << 28
+    row.update(benchmark=BLINK_NCCL.get(name, ""), nodes=row["job_nodes"], value=row["t_median_us"], unit="us",
+               metric="t_median")
+    return name in BLINK_NCCL and row["ranks_per_node"] == gpus and "SL0" not in variant and 4 <= size <= 1 << 28
 
 
 def describe_csd3(row: Row) -> bool:
@@ -122,6 +141,11 @@ MACHINES = {
                            specification="archer2"),
     "archer2-ucx": Machine(("archer2/archer2.csv",), lambda row: describe_archer2_osu(row, "UCX"), 4,
                            specification="archer2"),
+    "leonardo-nccl": Machine(("leonardo/interconnect.csv",), lambda row: describe_blink_nccl(row, "4"), 2,
+                             specification="leonardo", growth=(2, 8), gpus=4),
+    "lumi-nccl": Machine(("lumi/interconnect.csv",), lambda row: describe_blink_nccl(row, "8"), 2,
+                         specification="lumi", growth=(2, 8), gpus=8),
+    "polaris-nccl": Machine(("polaris/polaris.csv",), describe_polaris_nccl, 2, specification="polaris", gpus=4),
     "csd3": Machine(
         ("csd3-cclake/csd3-cclake.csv",), describe_csd3, 1,
         "CSD3 Cascade Lake: 100 Gb/s InfiniBand (calibrated on two nodes)",
