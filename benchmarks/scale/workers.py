@@ -10,6 +10,7 @@ import argparse
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -64,10 +65,19 @@ def describe_exchanges(words: str, one: Run, two: Run) -> None:
     print(f"  {exchanges:,} exchanges of up to {(two.seconds - one.seconds / 2) / exchanges * 1e6:.0f} us", flush=True)
 
 
-def describe_network(words: str, one: Run, turns: int) -> None:
+def instructions(words: str) -> int:
+    counter = ["timeout", "900", "valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
+               "--max-stackframe=65536", "--cachegrind-out-file=/dev/null"]
+    done = subprocess.run([*counter, *map(str, ONE), "-q", "--ranks-as", "fibers", *words.split()], check=True,
+                          capture_output=True, text=True)
+    return int(re.findall(r"I +refs: +([\d,]+)", done.stderr)[-1].replace(",", ""))
+
+
+def describe_network(words: str) -> None:
     """Every worker runs the whole network, so its share bounds the gain. LogGP stands for no network."""
-    without = min(timed(ONE, f"--set network.model=loggp {words}") for _ in range(turns))
-    print(f"  the network takes {1 - without.seconds / one.seconds:.0%} of one worker's time", flush=True)
+    words = re.sub(r"-n \d+", "-n 32768", words)
+    share = 1 - instructions(f"--set network.model=loggp {words}") / instructions(words)
+    print(f"  on 32,768 ranks the network has {share:.0%} of one worker's instructions", flush=True)
 
 
 def main() -> int:
@@ -93,7 +103,7 @@ def main() -> int:
             if split is HOSTS:
                 describe_exchanges(words.format(program), one, two)
             if name == "allreduce":
-                describe_network(words.format(program), one, given.turns)
+                describe_network(words.format(program))
     return int(missed)
 
 
