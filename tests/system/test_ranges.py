@@ -204,7 +204,8 @@ class Winners(Calibrated):
 
     def test_runs_that_share_a_page_keep_their_ranges(self) -> None:
         run = self.phases(2, "relay", 0, 8, compute="measured").json
-        ranges = [[0.25 * run["simulated_seconds"], factor * run["simulated_seconds"]] for factor in (3, 4)]
+        # In whole picoseconds, as smpi3 writes them.
+        ranges = [[round(factor * run["simulated_seconds"], 12) for factor in (0.25, high)] for high in (3, 4)]
         for name, ends in zip("ab", ranges):
             self.write(name, json.dumps({**run, "range_seconds": ends}))
         self.assertEqual([case["range_seconds"] for case in self.reported("a", "b")["cases"]], ranges)
