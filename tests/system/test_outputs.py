@@ -266,10 +266,14 @@ class Partial(Commands):
 
     @staticmethod
     def has_a_long_simulation(command):
-        """Whether a child has computed for 0.3 s, as none of the small simulations does."""
+        """Whether a child, or a worker of one, has computed for 0.3 s, as none of the small simulations does."""
+        def descendants(process):
+            children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+            return children + [each for child in children for each in descendants(child)]
+
         try:
-            children = Path(f"/proc/{command}/task/{command}/children").read_text().split()
-            ticks = [sum(map(int, Path(f"/proc/{child}/stat").read_text().split()[13:15])) for child in children]
+            ticks = [sum(map(int, Path(f"/proc/{each}/stat").read_text().split()[13:15]))
+                     for each in descendants(command)]
         except (FileNotFoundError, ProcessLookupError):
             return False
         return max(ticks, default=0) >= 0.3 * os.sysconf("SC_CLK_TCK")
