@@ -27,7 +27,7 @@ HOOKS = {"src/engine/core/*.c": (r"NOTIFY\([^,]+, (passed|waited|handling), .*\)
 
 
 def run(*words: object) -> str:
-    return subprocess.run([str(word) for word in words], check=True, capture_output=True, text=True).stderr
+    return subprocess.run([str(word) for word in words], check=True, capture_output=True, text=True).stdout
 
 
 def compile_yardstick(build: Path, work: Path) -> Path:
@@ -62,10 +62,8 @@ def replay(work: Path) -> bool:
 def instructions(build: Path, program: Path, case: tuple[str, int, int], *options: object) -> int:
     """Of the rounds alone: a run with none is subtracted."""
     workload, ranks, rounds = case
-    counts = [run("valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes", "--max-stackframe=65536",
-                  "--cachegrind-out-file=/dev/null", build / "bin/smpi3", "run", "-n", ranks, *PLAIN, *options, program,
-                  workload, each, 8) for each in (rounds + 1, 1)]
-    whole, start = (int(re.findall(r"I +refs: +([\d,]+)", text)[-1].replace(",", "")) for text in counts)
+    whole, start = (int(run(ROOT / "benchmarks/count-instructions", build / "bin/smpi3", "run", "-n", ranks, *PLAIN,
+                            *options, program, workload, each, 8)) for each in (rounds + 1, 1))
     return whole - start
 
 

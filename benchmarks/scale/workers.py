@@ -66,11 +66,8 @@ def describe_exchanges(words: str, one: Run, two: Run) -> None:
 
 
 def instructions(words: str) -> int:
-    counter = ["timeout", "900", "valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
-               "--max-stackframe=65536", "--cachegrind-out-file=/dev/null"]
-    done = subprocess.run([*counter, *map(str, ONE), "-q", "--ranks-as", "fibers", *words.split()], check=True,
-                          capture_output=True, text=True)
-    return int(re.findall(r"I +refs: +([\d,]+)", done.stderr)[-1].replace(",", ""))
+    command = [HERE.parent / "count-instructions", *ONE, "-q", "--ranks-as", "fibers", *words.split()]
+    return int(subprocess.check_output(list(map(str, command))))
 
 
 def describe_network(words: str) -> None:
